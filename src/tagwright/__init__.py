@@ -1,0 +1,42 @@
+"""Label words, see how far each label can be trusted and why it was chosen, and score any tagger."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from tagwright.errors import TagwrightError as TagwrightError
+from tagwright.version import __version__ as __version__
+
+if TYPE_CHECKING:
+    from tagwright.corpus import Corpus as Corpus
+    from tagwright.formats import read as read
+    from tagwright.formats import write as write
+    from tagwright.scoring import compare as compare
+    from tagwright.scoring import score as score
+    from tagwright.taggers import Tagger as Tagger
+    from tagwright.taggers import load as load
+    from tagwright.taggers import train as train
+    from tagwright.workflows.cross_validation import cross_validate as cross_validate
+
+# Names load on first use, so that each job pays only for the libraries that it needs.
+_MODULE_OF = {
+    "Corpus": "corpus",
+    "Tagger": "taggers",
+    "compare": "scoring",
+    "cross_validate": "workflows.cross_validation",
+    "load": "taggers",
+    "read": "formats",
+    "score": "scoring",
+    "train": "taggers",
+    "write": "formats",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module 'tagwright' has no attribute {name!r}")
+    value = globals()[name] = getattr(import_module(f"tagwright.{_MODULE_OF[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_MODULE_OF})

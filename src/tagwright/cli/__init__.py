@@ -1,0 +1,66 @@
+"""The `tagwright` command: thin wrappers over the Python API."""
+
+import io
+import os
+import sys
+
+from cyclopts import App, CycloptsError, Parameter
+
+from tagwright.cli.output import note
+from tagwright.errors import TagwrightError
+from tagwright.version import __version__
+
+USAGE_ERROR = 2
+
+# Each is a function in the module of the same name, imported only when it runs.
+_COMMANDS = {
+    "demo": "Tag and score a small bundled sample.",
+    "train": "Learn a tagger from labelled files.",
+    "tag": "Label the words of files.",
+    "score": "Score a model or any tagger's output against gold labels.",
+    "compare": "Set taggers' outputs side by side, with no gold labels.",
+    "cross-validate": "Estimate a method's accuracy from one labelled file.",
+    "explain": "Show why each label was chosen, or what a model has learnt.",
+    "count": "Count who and what is named.",
+    "convert": "Write a file in another format or span scheme.",
+}
+
+
+def run(arguments: list[str]) -> int:
+    """Run one command line, and return its exit status."""
+    app = App(
+        name="tagwright",
+        help="Label words, see why, and score any tagger.",
+        version=__version__,
+        default_parameter=Parameter(negative=()),
+        exit_on_error=False,
+        suppress_keyboard_interrupt=False,
+        result_action="return_value",
+    )
+    for order, (name, summary) in enumerate(_COMMANDS.items()):
+        function = name.replace("-", "_")
+        app.command(f"tagwright.cli.{function}:{function}", name=name, help=summary, sort_key=order)
+    try:
+        app(arguments)
+    except CycloptsError:
+        return USAGE_ERROR
+    except TagwrightError as error:
+        note(f"error: {error}")
+        return USAGE_ERROR
+    return 0
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        status = run(sys.argv[1:])
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        status = 130
+    except BrokenPipeError:
+        # The reader has gone; without this Python complains again as it flushes on exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = 141
+    sys.exit(status)

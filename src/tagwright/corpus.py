@@ -1,0 +1,276 @@
+"""The table of tokens that every format reads into and every tagger labels."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain, pairwise
+from typing import Any, Literal, Protocol, Self, get_args
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from tagwright.arrays import Ints, bounds_of, dictionary_code
+from tagwright.errors import TagwrightError, quote
+from tagwright.lexicon import Lexicon
+from tagwright.spans import Spans, TaggedSpans, TagSet, encode
+
+Kind = Literal["tags", "spans", "senses"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+
+# The columns of the token table that are not layers.
+TOKEN_COLUMNS = ("document", "sentence", "word", "line", "start", "end")
+
+
+class Source(Protocol):
+    """What a reader keeps of a file, so that its writer can change the tagged column alone."""
+
+    @property
+    def format(self) -> str: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    """What is known of a layer beyond its column of labels.
+
+    kind: None where the labels are left to tell.
+    table: the labels in full, where one per token cannot hold them. Rows have token indices `start` and
+        `end` (half-open) and a `label`. Spans may overlap. Senses also have `target` and `instance`, a row
+        per right sense, and a null label where there is no answer.
+    column: the layer's place among its file's columns, counted from 1.
+    lexicon: the training record of the model that gave the labels.
+    evidence: if the model was asked for it, a row per token with `rule_kind`, `evidence` (in plain words),
+        `strength`, `confidence` and, for spans, `span_confidence`.
+    """
+
+    kind: Kind | None = None
+    table: pl.DataFrame | None = None
+    column: int | None = None
+    lexicon: Lexicon | None = None
+    evidence: pl.DataFrame | None = None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Corpus:
+    """Tokens in sentences in documents, with any number of label layers.
+
+    tokens: a row per token, with its `document` and `sentence` (counted from 0 over the whole corpus) and
+        `word`; its source `line` and character offsets `start` and `end` where known; and a text column per
+        layer, null where the token has no label.
+    bounds: the first token of each sentence, then the number of tokens. Sentences may be empty.
+    documents: a row per document, with its `name`, its file's `path` and, for raw text, its `text`.
+    usual_layer: the layer to take when none is named.
+    notes: what the reader assumed or could not keep, for the user to see.
+    """
+
+    tokens: pl.DataFrame
+    bounds: NDArray[np.int64]
+    documents: pl.DataFrame
+    layers: Mapping[str, Layer] = field(default_factory=dict)
+    usual_layer: str | None = None
+    source: Source | None = None
+    notes: tuple[str, ...] = ()
+
+    @classmethod
+    def from_words(cls, words: pl.Series, bounds: NDArray[np.int64]) -> Self:
+        """One document of unlabelled words."""
+        sentence = np.repeat(np.arange(len(bounds) - 1, dtype=np.uint32), np.diff(bounds))
+        tokens = pl.DataFrame({"document": np.zeros_like(sentence), "sentence": sentence, "word": words})
+        return cls(tokens, bounds, document_table([None], None))
+
+    @classmethod
+    def from_lists(cls, sentences: Sequence[Sequence[str]], **layers: Sequence[Sequence[str | None]]) -> Self:
+        """Sentences as lists of words, and each layer as lists of labels.
+
+        >>> Corpus.from_lists([["Time", "flies"]], upos=[["NOUN", "VERB"]]).to_lists("upos")
+        [['NOUN', 'VERB']]
+        """
+        words, bounds = flatten(sentences, "words")
+        if words.has_nulls():
+            raise TagwrightError("a word is None. Every word must be a string.")
+        corpus = cls.from_words(words, bounds)
+        for name, lists in layers.items():
+            labels, label_bounds = flatten(lists, "labels")
+            if len(label_bounds) != len(bounds):
+                raise TagwrightError(f"{len(sentences)} sentences have {len(lists)} lists of labels.")
+            if (ragged := np.flatnonzero(label_bounds != bounds)).size:
+                index = int(ragged[0]) - 1
+                raise TagwrightError(
+                    f"sentence {index + 1} has {len(sentences[index])} words and {len(lists[index])} "
+                    "labels. Give one label per word."
+                )
+            corpus = corpus.with_layer(name, labels)
+        return corpus
+
+    @classmethod
+    def concat(cls, corpora: Sequence["Corpus"]) -> "Corpus":
+        """Several corpora as one. A layer that one of them lacks is unlabelled there."""
+        if len(corpora) == 1:
+            return corpora[0]
+        frames, bounds, tables = [], [np.zeros(1, np.int64)], dict[str, list[pl.DataFrame]]()
+        kinds = {name: layer.kind for corpus in corpora for name, layer in corpus.layers.items()}
+        tabled = {name for c in corpora for name, layer in c.layers.items() if layer.table is not None}
+        documents = sentences = tokens = 0
+        for corpus in corpora:
+            frames.append(
+                corpus.tokens.with_columns(pl.col("document") + documents, pl.col("sentence") + sentences)
+            )
+            bounds.append(corpus.bounds[1:] + tokens)
+            for name in tabled & set(corpus.layers):
+                table = corpus.table(name).with_columns(pl.col("start", "end") + tokens)
+                tables.setdefault(name, []).append(table)
+            documents += len(corpus.documents)
+            sentences += corpus.sentence_count
+            tokens += len(corpus)
+        layers = {
+            name: Layer(kind, pl.concat(tables[name], how="diagonal_relaxed") if name in tables else None)
+            for name, kind in kinds.items()
+        }
+        return cls(
+            pl.concat(frames, how="diagonal_relaxed", rechunk=True),
+            np.concatenate(bounds),
+            pl.concat([corpus.documents for corpus in corpora], how="diagonal_relaxed"),
+            layers,
+            corpora[0].usual_layer,
+            notes=tuple(note for corpus in corpora for note in corpus.notes),
+        )
+
+    def __len__(self) -> int:
+        return self.tokens.height
+
+    def __repr__(self) -> str:
+        return (
+            f"<Corpus: {self.sentence_count:,} sentences, {len(self):,} tokens, layers {list(self.layers)}>"
+        )
+
+    @property
+    def sentence_count(self) -> int:
+        return len(self.bounds) - 1
+
+    @property
+    def words(self) -> pl.Series:
+        return self.tokens["word"]
+
+    def to_lists(self, column: str = "word") -> list[list[Any]]:
+        """The words, or a layer's labels, as a list per sentence."""
+        values = self.tokens[column if column in self.tokens.columns else self.layer_name(column)].to_list()
+        return [values[start:end] for start, end in pairwise(self.bounds.tolist())]
+
+    def place(self, token: int = 0) -> tuple[str | None, int | None]:
+        """The file and line of a token, as `TagwrightError` takes them."""
+        if not len(self):
+            return (self.documents["path"][0] if len(self.documents) else None), None
+        row = self.tokens.row(min(token, len(self) - 1), named=True)
+        return self.documents["path"][row["document"]], row.get("line")
+
+    def layer_name(self, wanted: str | int | None = None, *, preferred: str | None = None) -> str:
+        """The layer with the `wanted` name or column number; else the `preferred`, else the usual one."""
+        choices = ", ".join(
+            f"{name} (column {layer.column})" if layer.column else name for name, layer in self.layers.items()
+        )
+        if wanted is None:
+            if preferred is not None and preferred in self.layers:
+                return preferred
+            if not self.layers:
+                raise TagwrightError("there are words here, but no labels.", *self.place())
+            return self.usual_layer or list(self.layers)[-1]
+        if wanted in self.layers:
+            return str(wanted)
+        for name, layer in self.layers.items():
+            if str(wanted).casefold() in (name.casefold(), str(layer.column)):
+                return name
+        advice = f"Choose from: {choices}." if choices else "There are no labels here at all."
+        raise TagwrightError(f"there is no layer {quote(wanted)}. {advice}", *self.place())
+
+    def labels(self, layer: str) -> pl.Series:
+        """A layer's labels, for learning or judging: a layer with none at all is refused."""
+        labels = self.tokens[layer]
+        if labels.null_count() == len(labels):
+            filled = [name for name in self.layers if self.tokens[name].null_count() < len(self)]
+            advice = f"Choose another with --layer: {', '.join(filled)}." if filled else "Label it first."
+            raise TagwrightError(f"the layer {layer} is empty: no token has a label. {advice}", *self.place())
+        return labels
+
+    def kind(self, layer: str) -> Kind:
+        if declared := self.layers[layer].kind:
+            return declared
+        counts = self.tokens[layer].drop_nulls().alias("tag").value_counts()
+        tag_set = TagSet.parse(counts["tag"].to_list())
+        return "spans" if tag_set.marks_spans(counts["count"].to_numpy()) else "tags"
+
+    def table(self, layer: str) -> pl.DataFrame:
+        """A span or sense layer in full: see `Layer.table`."""
+        if (table := self.layers[layer].table) is not None:
+            return table
+        codes, tags = dictionary_code(self.tokens[layer])
+        spans = TaggedSpans.decode(TagSet.parse(tags), codes, self.bounds).spans
+        labels = pl.Series(spans.types, dtype=pl.String).gather(spans.type)
+        return pl.DataFrame({"start": spans.start, "end": spans.end, "label": labels})
+
+    def with_layer(self, name: str, labels: pl.Series, layer: Layer | None = None) -> Self:
+        """A copy with one layer added or replaced. That layer becomes the usual one."""
+        if name in TOKEN_COLUMNS:
+            raise TagwrightError(f"a layer cannot be called {quote(name)}. Give it another name.")
+        layer = layer or Layer()
+        if name in self.layers:
+            layer = replace(layer, column=self.layers[name].column)
+        tokens = self.tokens.with_columns(labels.cast(pl.String).alias(name))
+        return replace(self, tokens=tokens, layers={**self.layers, name: layer}, usual_layer=name)
+
+    def with_table(self, name: str, table: pl.DataFrame, kind: Kind) -> Self:
+        """A copy with a layer of spans or senses given in full, and a column that shows it.
+
+        The column has each target's first sense, or IOB2 tags for the spans that no earlier or longer one
+        overlaps.
+        """
+        table = table.cast({"start": pl.Int64, "end": pl.Int64, "label": pl.String})
+        table = table.sort("start", "end", descending=[False, True], maintain_order=True)
+        if kind == "senses":
+            first = table.unique("start", keep="first", maintain_order=True)
+            labels = pl.repeat(None, len(self), dtype=pl.String, eager=True)
+            return self.with_layer(name, labels.scatter(first["start"], first["label"]), Layer(kind, table))
+        shown = table.filter(pl.col("start") >= pl.col("end").cum_max().shift(1, fill_value=0))
+        spans = Spans(shown["start"].to_numpy(), shown["end"].to_numpy(), *dictionary_code(shown["label"]))
+        codes, tags = encode(spans, self.bounds)
+        return self.with_layer(name, pl.Series(tags).gather(codes), Layer(kind, table))
+
+    def take(self, sentences: Ints) -> "Corpus":
+        """The given sentences, in the given order, as a corpus of their own."""
+        lengths = np.diff(self.bounds)[sentences]
+        bounds = np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64)
+        rows = np.arange(bounds[-1]) + np.repeat(self.bounds[sentences] - bounds[:-1], lengths)
+        numbers = np.repeat(np.arange(len(lengths), dtype=np.uint32), lengths)
+        moves = pl.DataFrame({"start": rows, "shift": np.arange(len(rows)) - rows})
+
+        def moved(layer: Layer) -> Layer:
+            table, evidence = layer.table, layer.evidence
+            if table is not None:
+                table = moves.join(table, on="start", maintain_order="left_right")
+                table = table.with_columns(pl.col("start", "end") + pl.col("shift")).drop("shift")
+            return replace(layer, table=table, evidence=None if evidence is None else evidence[rows])
+
+        tokens = self.tokens[rows].with_columns(sentence=numbers)
+        layers = {name: moved(layer) for name, layer in self.layers.items()}
+        return Corpus(tokens, bounds, self.documents, layers, self.usual_layer)
+
+
+def document_table(names: Iterable[str | None], path: str | None) -> pl.DataFrame:
+    """`Corpus.documents` for the documents of one file."""
+    return pl.DataFrame({"name": names}, {"name": pl.String}).with_columns(path=pl.lit(path, pl.String))
+
+
+def check_nested(sentences: Iterable[object], what: str) -> None:
+    """Refuse strings where lists belong: they would be taken letter by letter."""
+    if isinstance(sentences, str) or any(issubclass(held, str | bytes) for held in set(map(type, sentences))):
+        raise TagwrightError(
+            f"expected a list of {what} for each sentence, and found a string. "
+            "Put a single sentence in a list of its own: [[first, second, ...]]."
+        )
+
+
+def flatten(sentences: Sequence[Sequence[str | None]], what: str) -> tuple[pl.Series, NDArray[np.int64]]:
+    """Lists of strings as one column, with the bounds of the sentences."""
+    try:
+        check_nested(sentences, what)
+        return pl.Series(list(chain.from_iterable(sentences)), dtype=pl.String), bounds_of(sentences)
+    except TypeError as error:
+        raise TagwrightError(f"expected a list of {what} for each sentence, all of them strings.") from error

@@ -1,0 +1,28 @@
+"""The one error that a user's mistake raises."""
+
+from os import PathLike
+
+
+class TagwrightError(ValueError):
+    """Bad input or a bad option. The message says where, what was found and what to do."""
+
+    def __init__(
+        self, message: str, path: str | PathLike[str] | None = None, line: int | None = None
+    ) -> None:
+        self.path = None if path is None else str(path)
+        self.line = line
+        place = describe_place(self.path, line)
+        super().__init__(f"{place}: {message}" if place else message)
+
+
+def describe_place(path: str | None, line: int | None) -> str:
+    """`file:line`, or as much of it as is known."""
+    if line is None:
+        return path or ""
+    return f"{path}:{line}" if path else f"line {line}"
+
+
+def quote(text: object, limit: int = 60) -> str:
+    """A user's word or row for a message: quoted, short, and with control characters escaped."""
+    whole = str(text)
+    return repr(whole if len(whole) <= limit else whole[: limit - 3] + "...")

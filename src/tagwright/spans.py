@@ -1,0 +1,224 @@
+"""Tag schemes to spans and back."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, Self, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tagwright.arrays import Bools, Ints
+from tagwright.errors import TagwrightError
+
+Scheme = Literal["IOB2", "IOB1", "IOE2", "IOE1", "BIOES", "BILOU", "BMES", "IO"]
+SCHEMES: tuple[Scheme, ...] = get_args(Scheme)
+
+# A token's role in a span, however its scheme spells that.
+OUTSIDE, BEGIN, INSIDE, END, SINGLE = range(5)
+UNTYPED = ""
+
+_ROLE_OF = {"B": BEGIN, "I": INSIDE, "M": INSIDE, "E": END, "L": END, "S": SINGLE, "U": SINGLE}
+_OUTSIDE_SPELLINGS = ("O", "o", "0")
+# The letters for a span's first, middle and last token, and for a span of one token.
+_LETTERS: dict[Scheme, str] = {
+    "IOB2": "BIIB",
+    "IOB1": "IIII",
+    "IOE2": "IIEE",
+    "IOE1": "IIII",
+    "BIOES": "BIES",
+    "BILOU": "BILU",
+    "BMES": "BMES",
+    "IO": "IIII",
+}
+_PREFIXED = re.compile(r"(?P<letter>[BIMELSU])(?:(?P<joint>[-_])(?P<type>.+))?", re.IGNORECASE)
+_SUFFIXED = re.compile(r"(?P<type>.+)(?P<joint>[-_])(?P<letter>[BIMELSU])")
+
+
+def scheme_named(name: str) -> Scheme:
+    wanted = {"BIO": "IOB2", "IOB": "IOB2", "IOBES": "BIOES", "BIOUL": "BILOU"}.get(
+        name.upper(), name.upper()
+    )
+    for scheme in SCHEMES:
+        if scheme == wanted:
+            return scheme
+    raise TagwrightError(f"unknown scheme {name!r}. Choose from {', '.join(SCHEMES)}.")
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """How a file writes its tags: `B-PER` and `O`, or `PRS-B` and `0`."""
+
+    outside: str = "O"
+    joint: str = "-"
+    letter_last: bool = False
+
+    def tag(self, letter: str, span_type: str) -> str:
+        if not letter or span_type == UNTYPED:
+            return letter or span_type
+        return self.joint.join((span_type, letter) if self.letter_last else (letter, span_type))
+
+
+@dataclass(frozen=True)
+class Spans:
+    """Half-open token ranges, each with an index into `types`."""
+
+    start: Ints
+    end: Ints
+    type: Ints
+    types: list[str]
+
+    def __len__(self) -> int:
+        return len(self.start)
+
+    def where(self, keep: Bools | Ints) -> "Spans":
+        return Spans(self.start[keep], self.end[keep], self.type[keep], self.types)
+
+    def follows_same_type(self, bounds: Ints) -> Bools:
+        """Which spans touch one of their own type on their left, within a sentence."""
+        touches = np.zeros(len(self), np.bool_)
+        touches[1:] = (self.start[1:] == self.end[:-1]) & (self.type[1:] == self.type[:-1])
+        touches[touches] = ~np.isin(self.start[touches], bounds)
+        return touches
+
+    def precedes_same_type(self, bounds: Ints) -> Bools:
+        return np.roll(self.follows_same_type(bounds), -1)
+
+
+@dataclass(frozen=True)
+class TagSet:
+    """Distinct tags, each read as a role and a type. A tag with no letter continues a run of itself.
+
+    The arrays end with an extra outside entry, which is where the code -1 of a missing tag lands.
+    """
+
+    tags: Sequence[str]
+    letters: list[str]
+    role: NDArray[np.int8]
+    type: NDArray[np.int32]
+    types: list[str]
+    spelling: Spelling
+
+    @classmethod
+    def parse(cls, tags: Sequence[str]) -> Self:
+        prefixed, suffixed = ([form.fullmatch(tag) for tag in tags] for form in (_PREFIXED, _SUFFIXED))
+        typed_prefixes = sum(1 for match in prefixed if match and match["type"])
+        letter_last = sum(map(bool, suffixed)) > typed_prefixes
+        matches = suffixed if letter_last else prefixed
+        outsides = [tag for tag in _OUTSIDE_SPELLINGS if tag in tags]
+        letters = [match["letter"].upper() if match else "" for match in matches]
+        names = [
+            None if tag in outsides else (match["type"] or UNTYPED) if match else tag
+            for tag, match in zip(tags, matches, strict=True)
+        ]
+        types = sorted({name for name in names if name is not None})
+        index_of = {name: index for index, name in enumerate(types)}
+        roles = [
+            OUTSIDE if name is None else _ROLE_OF.get(letter, INSIDE)
+            for name, letter in zip(names, letters, strict=True)
+        ]
+        joint = next((match["joint"] for match in matches if match and match["joint"]), "-")
+        return cls(
+            tags,
+            letters,
+            np.array([*roles, OUTSIDE], np.int8),
+            np.array([*(-1 if name is None else index_of[name] for name in names), -1], np.int32),
+            types,
+            Spelling(outsides[0] if outsides else "O", joint, letter_last),
+        )
+
+    def marks_spans(self, counts: Ints) -> bool:
+        """Whether these tags, seen `counts` times each, mark spans rather than label each token."""
+        lettered = np.array([bool(letter) for letter in self.letters], np.bool_)
+        outside = self.role[:-1] == OUTSIDE
+        typed = lettered & np.array([len(tag) > 1 for tag in self.tags], np.bool_)
+        opens = lettered & np.isin(self.role[:-1], (BEGIN, INSIDE))
+        if (lettered | outside).all() and (opens.any() or (typed.any() and outside.any())):
+            return True
+        if (typed & opens).any() and 2 * counts[lettered | outside].sum() > counts.sum():
+            return True
+        return "O" in self.tags and bool(counts[self.tags.index("O")] == counts.max())
+
+
+@dataclass(frozen=True)
+class TaggedSpans:
+    """The spans in a column of tags as conlleval reads them, and how each one was spelt."""
+
+    spans: Spans
+    first_role: NDArray[np.int8]
+    last_role: NDArray[np.int8]
+    letters: frozenset[str]
+    bounds: Ints
+
+    @classmethod
+    def decode(cls, tag_set: TagSet, codes: Ints, bounds: Ints) -> Self:
+        """`codes` index the tag set, token by token; `bounds` are the sentences' bounds."""
+        role = tag_set.role[codes]
+        members = np.flatnonzero(role)
+        role, span_type = role[members], tag_set.type[codes[members]]
+        starts_sentence = np.zeros(len(codes) + 1, np.bool_)
+        starts_sentence[bounds] = True
+        opens = starts_sentence[members] | (role == BEGIN) | (role == SINGLE)
+        opens[:1] = True
+        opens[1:] |= (np.diff(members) > 1) | (np.diff(span_type) != 0) | (role[:-1] >= END)
+        first, last = np.flatnonzero(opens), np.flatnonzero(np.roll(opens, -1))
+        used = np.flatnonzero(np.bincount(codes[members]))
+        spans = Spans(members[first], members[last] + 1, span_type[first], tag_set.types)
+        letters = frozenset(tag_set.letters[code] for code in used) - {""}
+        return cls(spans, role[first], role[last], letters, bounds)
+
+    def well_formed(self, scheme: Scheme) -> Bools:
+        """Which spans are spelt as `scheme` demands. The others exist only by repair."""
+        first, last, spans = self.first_role, self.last_role, self.spans
+        match scheme:
+            case "IOB2":
+                valid = (first == BEGIN) & (last < END)
+            case "IOE2":
+                valid = (last == END) & (first != BEGIN)
+            case "IOB1":
+                parted = (first == BEGIN) & spans.follows_same_type(self.bounds)
+                valid = ((first == INSIDE) | parted) & (last < END)
+            case "IOE1":
+                parted = (last == END) & spans.precedes_same_type(self.bounds)
+                valid = ((last == INSIDE) | parted) & (first != BEGIN)
+            case "IO":
+                valid = (first == INSIDE) & (last == INSIDE)
+            case _:
+                valid = (first == SINGLE) | ((first == BEGIN) & (last == END))
+        return np.asarray(valid, np.bool_)
+
+    def scheme(self) -> Scheme:
+        """The scheme that has these letters and needs the fewest repairs."""
+        if self.letters & {"L", "U"}:
+            return "BILOU"
+        if "M" in self.letters:
+            return "BMES"
+        if "S" in self.letters or self.letters >= {"B", "E"}:
+            return "BIOES"
+        if len(self.spans) and self.letters <= {"I"}:
+            return "IO"
+        rivals: tuple[Scheme, Scheme] = ("IOE2", "IOE1") if "E" in self.letters else ("IOB2", "IOB1")
+        return max(rivals, key=lambda scheme: int(self.well_formed(scheme).sum()))
+
+
+def encode(
+    spans: Spans, bounds: Ints, scheme: Scheme = "IOB2", spelling: Spelling | None = None
+) -> tuple[NDArray[np.int32], list[str]]:
+    """A tag code per token, and the tags that the codes index. Spans must be sorted and not overlap."""
+    spelling = spelling or Spelling()
+    letters = _LETTERS[scheme] + "BE"
+    tags = [spelling.outside, *(spelling.tag(letter, name) for name in spans.types for letter in letters)]
+    lengths = spans.end - spans.start
+    base = (1 + spans.type * len(letters)).astype(np.int32)
+    members = np.arange(lengths.sum()) + np.repeat(spans.start - (np.cumsum(lengths) - lengths), lengths)
+    codes = np.zeros(bounds[-1], np.int32)
+    codes[members] = np.repeat(base + 1, lengths)
+    codes[spans.end - 1] = base + 2
+    codes[spans.start] = np.where(lengths == 1, base + 3, base)
+    if scheme == "IOB1":
+        parted = spans.follows_same_type(bounds)
+        codes[spans.start[parted]] = base[parted] + 4
+    elif scheme == "IOE1":
+        parted = spans.precedes_same_type(bounds)
+        codes[spans.end[parted] - 1] = base[parted] + 5
+    return codes, tags

@@ -1,0 +1,137 @@
+"""What every tagger is: one layer's labeller, for lists, a corpus or raw text."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self, overload
+
+import polars as pl
+from numpy.typing import NDArray
+
+from tagwright.corpus import Corpus, Kind, Layer
+from tagwright.files import FilePath, write_bytes
+from tagwright.lexicon import Lexicon
+
+# Called with the steps done and the steps in all.
+Progress = Callable[[int, int], None]
+Arrays = Mapping[str, NDArray[Any]]
+
+
+@dataclass(frozen=True)
+class Profile:
+    """What a tagger labels, and what it learnt from.
+
+    labels: the tags, span types or senses that it can give.
+    lexicon: None for a tagger that needs no training.
+    settings: the options that it was made with, as JSON values.
+    """
+
+    layer: str
+    kind: Kind
+    labels: Sequence[str]
+    lexicon: Lexicon | None
+    settings: Mapping[str, Any]
+    language: str | None = None
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Labelled data that `train` has checked: the layer exists, has labels and is of this kind."""
+
+    corpus: Corpus
+    layer: str
+    kind: Kind
+    lexicon: Lexicon
+    dev: Corpus | None
+    language: str | None
+    seed: int
+    progress: Progress
+
+    def profile(self, labels: Sequence[str], settings: Mapping[str, Any]) -> Profile:
+        return Profile(self.layer, self.kind, labels, self.lexicon, settings, self.language)
+
+
+class Tagger(ABC):
+    """A model. Get one from `tagwright.train` or `tagwright.load`."""
+
+    # The name under which model files hold this class.
+    engine: ClassVar[str]
+
+    def __init__(self, profile: Profile) -> None:
+        self.profile = profile
+
+    @property
+    def layer(self) -> str:
+        return self.profile.layer
+
+    @property
+    def kind(self) -> Kind:
+        return self.profile.kind
+
+    @property
+    def labels(self) -> Sequence[str]:
+        return self.profile.labels
+
+    @property
+    def lexicon(self) -> Lexicon | None:
+        return self.profile.lexicon
+
+    @property
+    def settings(self) -> Mapping[str, Any]:
+        return self.profile.settings
+
+    @property
+    def language(self) -> str | None:
+        return self.profile.language
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: layer {self.layer}, {len(self.labels)} labels ({self.kind})>"
+
+    @overload
+    def tag(  # type: ignore[overload-overlap]  # to a type checker a string is also a sequence of strings
+        self, text: Corpus | str, *, layer: str | None = None, evidence: bool = False
+    ) -> Corpus: ...
+    @overload
+    def tag(self, text: Sequence[Sequence[str]]) -> list[list[str]]: ...
+    def tag(
+        self,
+        text: Corpus | str | Sequence[Sequence[str]],
+        *,
+        layer: str | None = None,
+        evidence: bool = False,
+    ) -> Corpus | list[list[str]]:
+        """Label words. Lists give lists; a corpus, or a string of raw text, gives a corpus.
+
+        layer: where in the corpus the labels go; by default, under the name of the model's layer.
+        evidence: also keep each decision's evidence and confidence, in the layer's `evidence`.
+        """
+        if isinstance(text, str):
+            from tagwright.formats.text import split_text
+
+            text = split_text(text, language=self.language)
+        if not isinstance(text, Corpus):
+            return self.tag_lists(text if isinstance(text, list) else list(text))
+        labels, details = self.predict(text, evidence=evidence)
+        return text.with_layer(layer or self.layer, labels, replace(details, lexicon=self.lexicon))
+
+    def tag_lists(self, sentences: Sequence[Sequence[str]]) -> list[list[str]]:
+        return self.tag(Corpus.from_lists(sentences)).to_lists(self.layer)
+
+    def save(self, path: FilePath) -> None:
+        """Write the model to one file, atomically."""
+        from tagwright.taggers.model_file import pack
+
+        write_bytes(path, pack(self))
+
+    @abstractmethod
+    def predict(self, corpus: Corpus, *, evidence: bool) -> tuple[pl.Series, Layer]:
+        """A label per token, and the layer's kind, table and evidence."""
+
+    @abstractmethod
+    def state(self) -> tuple[dict[str, Any], Arrays]:
+        """All that the model holds beyond its profile: JSON values and numeric arrays."""
+
+    @classmethod
+    @abstractmethod
+    def restore(cls, profile: Profile, values: Mapping[str, Any], arrays: Arrays) -> Self:
+        """The inverse of `state`. Raises ValueError, KeyError or TypeError if the parts do not fit."""

@@ -1,0 +1,98 @@
+"""Model files: versioned data, never code. docs/models.md describes the layout."""
+
+import hashlib
+import json
+import struct
+import zlib
+from pkgutil import resolve_name
+from typing import Any
+
+import numpy as np
+import polars as pl
+import safetensors.numpy
+from safetensors import SafetensorError
+
+from tagwright.corpus import KINDS
+from tagwright.errors import TagwrightError
+from tagwright.lexicon import Lexicon
+from tagwright.taggers.base import Arrays, Profile, Tagger
+
+FORMAT_VERSION = 1
+MAX_UNPACKED_BYTES = 4 << 30
+
+_MAGIC = b"tagwright model\n"
+_HEADER = struct.Struct(f"<{len(_MAGIC)}sI32s")  # magic, format version, SHA-256 of all that follows
+# A file names one of these keys, never a module, so it cannot choose what is imported.
+_ENGINES = {
+    "crf": "tagwright.taggers.crf.tagger:CrfTagger",
+}
+
+
+def pack(tagger: Tagger) -> bytes:
+    values, arrays = tagger.state()
+    description = {
+        "engine": tagger.engine,
+        "layer": tagger.layer,
+        "kind": tagger.kind,
+        "labels": list(tagger.labels),
+        "language": tagger.language,
+        "settings": dict(tagger.settings),
+        "lexicon": tagger.lexicon and tagger.lexicon.table.to_dict(as_series=False),
+        "state": values,
+    }
+    text = json.dumps(description, ensure_ascii=False, separators=(",", ":"))
+    contents = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
+    contents["description"] = np.frombuffer(text.encode(), np.uint8)
+    body = zlib.compress(safetensors.numpy.save(contents), level=1)
+    return _HEADER.pack(_MAGIC, FORMAT_VERSION, hashlib.sha256(body).digest()) + body
+
+
+def is_model(data: bytes) -> bool:
+    return data.startswith(_MAGIC)
+
+
+def unpack(data: bytes, name: str) -> Tagger:
+    """The tagger in a model file's bytes. `name` is for messages."""
+    if not is_model(data):
+        raise TagwrightError("this is not a tagwright model. Make one with `tagwright train`.", name)
+    damaged = "the model file is damaged ({}). Copy it again, or train it again."
+    if len(data) < _HEADER.size:
+        raise TagwrightError(damaged.format("it is cut short"), name)
+    _, version, checksum = _HEADER.unpack_from(data)
+    if version > FORMAT_VERSION:
+        raise TagwrightError(
+            f"the model has format version {version}, and this release reads up to version "
+            f"{FORMAT_VERSION}. Upgrade tagwright.",
+            name,
+        )
+    body = memoryview(data)[_HEADER.size :]
+    if version < 1 or hashlib.sha256(body).digest() != checksum:
+        raise TagwrightError(damaged.format("it is cut short or altered"), name)
+    try:
+        inflater = zlib.decompressobj()
+        contents = inflater.decompress(body, MAX_UNPACKED_BYTES)
+        if not inflater.eof:
+            raise ValueError(f"it is incomplete or unpacks to over {MAX_UNPACKED_BYTES >> 30} GiB")
+        arrays = safetensors.numpy.load(contents)
+        return _restore(json.loads(arrays.pop("description").tobytes()), arrays)
+    except (
+        ValueError,
+        LookupError,
+        TypeError,
+        zlib.error,
+        SafetensorError,
+        pl.exceptions.PolarsError,
+    ) as error:
+        raise TagwrightError(damaged.format(f"{type(error).__name__}: {error}"), name) from error
+
+
+def _restore(description: dict[str, Any], arrays: Arrays) -> Tagger:
+    layer, kind, labels = description["layer"], description["kind"], description["labels"]
+    if kind not in KINDS or not all(isinstance(text, str) for text in (layer, *labels)):
+        raise ValueError("its layer or labels are not valid")
+    lexicon = description["lexicon"] and Lexicon(
+        pl.DataFrame(description["lexicon"], {"word": pl.String, "label": pl.String, "count": pl.UInt32})
+    )
+    profile = Profile(layer, kind, labels, lexicon, description["settings"], description["language"])
+    engine: type[Tagger] = resolve_name(_ENGINES[description["engine"]])
+    return engine.restore(profile, description["state"], arrays)
