@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from tagwright.taggers import Tagger as Tagger
     from tagwright.taggers import load as load
     from tagwright.taggers import train as train
+    from tagwright.workflows.counting import count as count
     from tagwright.workflows.cross_validation import cross_validate as cross_validate
 
 # Names load on first use, so that each job pays only for the libraries that it needs.
@@ -22,6 +23,7 @@ _MODULE_OF = {
     "Corpus": "corpus",
     "Tagger": "taggers",
     "compare": "scoring",
+    "count": "workflows.counting",
     "cross_validate": "workflows.cross_validation",
     "load": "taggers",
     "read": "formats",

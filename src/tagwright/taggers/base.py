@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Self, overload
+from typing import TYPE_CHECKING, Any, ClassVar, Self, overload
 
 import polars as pl
 from numpy.typing import NDArray
@@ -11,6 +11,9 @@ from numpy.typing import NDArray
 from tagwright.corpus import Corpus, Kind, Layer
 from tagwright.files import FilePath, write_bytes
 from tagwright.lexicon import Lexicon
+
+if TYPE_CHECKING:
+    from tagwright.taggers.explanation import Explanation
 
 # Called with the steps done and the steps in all.
 Progress = Callable[[int, int], None]
@@ -105,17 +108,27 @@ class Tagger(ABC):
         layer: where in the corpus the labels go; by default, under the name of the model's layer.
         evidence: also keep each decision's evidence and confidence, in the layer's `evidence`.
         """
-        if isinstance(text, str):
-            from tagwright.formats.text import split_text
-
-            text = split_text(text, language=self.language)
-        if not isinstance(text, Corpus):
+        if not isinstance(text, Corpus | str):
             return self.tag_lists(text if isinstance(text, list) else list(text))
-        labels, details = self.predict(text, evidence=evidence)
-        return text.with_layer(layer or self.layer, labels, replace(details, lexicon=self.lexicon))
+        corpus = self._as_corpus(text)
+        labels, details = self.predict(corpus, evidence=evidence)
+        return corpus.with_layer(layer or self.layer, labels, replace(details, lexicon=self.lexicon))
 
     def tag_lists(self, sentences: Sequence[Sequence[str]]) -> list[list[str]]:
         return self.tag(Corpus.from_lists(sentences)).to_lists(self.layer)
+
+    def explain(self, text: Corpus | str | Sequence[Sequence[str]]) -> "Explanation":
+        """Label words, and say why each label was chosen and how sure it is."""
+        from tagwright.taggers.explanation import Explanation
+
+        return Explanation.of(self, self._as_corpus(text))
+
+    def _as_corpus(self, text: Corpus | str | Sequence[Sequence[str]]) -> Corpus:
+        if isinstance(text, str):
+            from tagwright.formats.text import split_text
+
+            return split_text(text, language=self.language)
+        return text if isinstance(text, Corpus) else Corpus.from_lists(text)
 
     def save(self, path: FilePath) -> None:
         """Write the model to one file, atomically."""
@@ -126,6 +139,14 @@ class Tagger(ABC):
     @abstractmethod
     def predict(self, corpus: Corpus, *, evidence: bool) -> tuple[pl.Series, Layer]:
         """A label per token, and the layer's kind, table and evidence."""
+
+    @abstractmethod
+    def reasons(self, corpus: Corpus) -> pl.DataFrame:
+        """A row per piece of evidence behind each decision: see `explanation.py`."""
+
+    @abstractmethod
+    def rules(self) -> pl.DataFrame:
+        """The model's rules, or its strongest evidence for each label: see `explanation.py`."""
 
     @abstractmethod
     def state(self) -> tuple[dict[str, Any], Arrays]:

@@ -25,6 +25,9 @@ _HEADER = struct.Struct(f"<{len(_MAGIC)}sI32s")  # magic, format version, SHA-25
 # A file names one of these keys, never a module, so it cannot choose what is imported.
 _ENGINES = {
     "crf": "tagwright.taggers.crf.tagger:CrfTagger",
+    "patterns": "tagwright.taggers.patterns:PatternTagger",
+    "rules": "tagwright.taggers.rules.tagger:RuleTagger",
+    "senses": "tagwright.taggers.senses.classifier:SenseClassifier",
 }
 
 
@@ -48,7 +51,8 @@ def pack(tagger: Tagger) -> bytes:
 
 
 def is_model(data: bytes) -> bool:
-    return data.startswith(_MAGIC)
+    """Whether the bytes are a model file, even one that was cut short within its first words."""
+    return _MAGIC.startswith(data[: len(_MAGIC)])
 
 
 def unpack(data: bytes, name: str) -> Tagger:

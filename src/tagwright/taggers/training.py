@@ -16,7 +16,12 @@ Lists = Sequence[Sequence[str]]
 # Each takes `Examples`, then its own options by keyword. They load on demand, as some need Numba.
 _TRAINERS = {
     "crf": "tagwright.taggers.crf.training:train_crf",
+    "baseline": "tagwright.taggers.rules.training:train_baseline",
+    "backoff": "tagwright.taggers.rules.training:train_backoff",
+    "decision-list": "tagwright.taggers.rules.training:train_decision_list",
 }
+# Senses form no chain, so the default method is a CRF without transitions: a log-linear classifier.
+_SENSE_TRAINERS = {**_TRAINERS, "crf": "tagwright.taggers.senses.classifier:train_classifier"}
 METHODS = tuple(_TRAINERS)
 
 
@@ -60,7 +65,8 @@ def train(
         seed,
         progress or (lambda done, total: None),
     )
-    trainer: Callable[..., Tagger] = resolve_name(_TRAINERS[method])
+    trainers = _SENSE_TRAINERS if examples.kind == "senses" else _TRAINERS
+    trainer: Callable[..., Tagger] = resolve_name(trainers[method])
     allowed = list(inspect.signature(trainer).parameters)[1:]
     if unknown := sorted(set(options) - set(allowed)):
         advice = f"Its options are: {', '.join(allowed)}." if allowed else "It has no options."

@@ -1,0 +1,54 @@
+"""Compiling kernels with Numba: once, to a cache, and with a word to the user."""
+
+import logging
+from collections.abc import Callable
+from functools import cache
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function, **options: Any) -> Function:
+    """Compile a function that Python calls. It releases the GIL, so threads can share the work.
+
+    Numba notices edits only in the kernel's own file: after changing a helper in another, delete the
+    `__pycache__` folders.
+    """
+    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **options}
+    try:
+        return cast(Function, numba.njit(cache=True, **options)(function))
+    except RuntimeError:  # no folder is writable, so each process compiles for itself
+        return cast(Function, numba.njit(**options)(function))
+
+
+def lean_kernel(function: Function) -> Function:
+    """A kernel that allocates nothing, and so can do without reference counts in its inner loops."""
+    return kernel(function, _nrt=False)
+
+
+def inlined(function: Function) -> Function:
+    """A helper that only lean kernels call."""
+    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True, "_nrt": False}
+    return cast(Function, numba.njit(error_model="numpy", **options)(function))
+
+
+@cache
+def _announce() -> None:
+    logging.getLogger("tagwright").warning(
+        "Compiling for this machine. This happens once, and takes seconds."
+    )
+
+
+class _Announcer(event.Listener):  # type: ignore[misc]
+    def on_start(self, started: Any) -> None:
+        if started.data["dispatcher"].py_func.__module__.startswith("tagwright."):
+            _announce()
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())
