@@ -1,0 +1,134 @@
+"""Splitting one run of characters between spaces into its tokens."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable
+from functools import cache
+
+from tagwright.formats.text.languages import ENGLISH, Language
+
+# The rules read a stand-in for each character outside ASCII, so that they hold in every script.
+_UPPER, _LOWER, _MARK, _JOINER, _UNSPACED, _FLAG_HALF = "Éé\u0301\u200d字\U0001f1e6"
+_UNSPACED_SCRIPTS = ("CJK", "IDEOGRAPHIC", "HIRAGANA", "KATAKANA", "HALFWIDTH KATA", "THAI", "LAO", "KHMER")
+_UNSPACED_SCRIPTS += ("MYANMAR",)  # type: ignore[assignment]
+
+_LETTER = f"[A-Za-z{_UPPER}{_LOWER}]"
+_ALNUM = f"[A-Za-z0-9{_UPPER}{_LOWER}{_MARK}{_JOINER}]"
+_END = f"(?!{_ALNUM})"
+_WORD = f"(?![{_MARK}{_JOINER}]){_ALNUM}++(?:[_&@·]{_ALNUM}++)*+"
+_ENDINGS = "com|org|net|edu|gov|mil|info|io|uk|de|fr|ca|au|nz|docx?|xlsx?|pptx?|pdf|txt|csv|html?|jpe?g|gif|png"
+_IN_ADDRESS = f'[^<>"“”«»()\\[\\]{_UNSPACED}，。]'
+
+# Every repeat that can fail is bounded or possessive, so the time is linear in the length.
+_ADDRESSES = (
+    rf"(?i:https?://|ftp://|www\.|mailto:|doi:)(?:{_IN_ADDRESS}|\(\w{{1,60}}\))*(?<![.,;:!?'*])",
+    rf"{_ALNUM}[a-zA-Z0-9_.+%-]{{0,63}}+@{_ALNUM}++(?:[.-]{_ALNUM}++)*+",
+    rf"{_ALNUM}[a-zA-Z0-9_.#-]{{0,80}}\.(?:{_ENDINGS}|{_ENDINGS.upper()}){_END}(?:/{_IN_ADDRESS}*(?<![.,;:!?']))?",
+    rf"(?<!{_ALNUM})[@#]{_LETTER}(?:{_ALNUM}|_)*+",
+)
+_NUMBERS = (
+    r"(?:\d-)?(?:\d{3}[-/.])?\d{3}-\d{4}(?!\d)|\d{5}-\d{4}(?!\d)",
+    r"\d{1,4}/\d{1,2}/\d{2,4}(?!\d)|\d{1,2}/\d{1,2}(?!\d)|\d{1,4}-\d\d?-\d{1,4}(?!\d)",
+    rf"(?:\d++(?:[.,:]\d++)++|^\.\d++)(?:(?:st|nd|rd|th|s){_END})?",
+)
+_SYMBOLS = (
+    rf"(?<![(\d])[:;=]-?(?:[()]++|[DPp/]$)|\^_*+\^|<3$|^\(:$",
+    r"\.{2,}+(?![!?])|[.!?]++|[-=]*+(?<=[-=]{2})>?|[！？]++",
+    rf"{_FLAG_HALF}{{2}}",
+    r"(?P<repeated>[*_+~<>#$'`/…—])(?P=repeated)++",
+    rf"(?s:.){_MARK}*+(?:{_JOINER}.{_MARK}*+)*+",
+)
+
+_CLITIC = rf"(?i:n't|['`](?:s|m|d|ll|re|ve)){_END}"
+_PREFIXES = "e|non|pre|anti|mid|re|post|co|pro|multi|ex|sub|semi|cross|neo|counter|intra|inter|micro|un|pan|"
+_PREFIXES += "mini|vice|socio|psycho|over|mis|de|bi|tri|ultra|pseudo|quasi"
+_UNITS = "[ap]m|[ap]\\.m\\.|k|m|mm|cm|km|kg|g|mg|ml|ft|lbs?|oz|mph|hrs?|mins?|yrs?|[kmg]b|mw|bn|bce?|ce|ad"
+_ENGLISH_WORDS = (
+    rf"(?<={_ALNUM}|\.){_CLITIC}|^{_CLITIC}",
+    rf"{_LETTER}{{1,12}}?(?=(?i:n't){_END})",
+    rf"\d++'s{_END}|^'\d\ds?{_END}|^(?i:'em|'til|w/o|b/c){_END}|^w/",
+    rf"\d++(?=(?i:{_UNITS}){_END})|(?:US|HK|[ACU])\$",
+    rf"(?:(?i:{_PREFIXES})-){{0,2}}{_WORD}(?:(?!{_CLITIC})'{_WORD})*+",
+)
+# Words that treebanks write as two, with no apostrophe to show where.
+_FUSED = (
+    "can|not gon|na wan|na got|ta out|ta do|nt does|nt did|nt ca|nt wo|nt is|nt was|nt are|nt were|nt "
+    "have|nt has|nt would|nt could|nt should|nt ai|nt i|m i|ve that|s what|s there|s you|re they|re a|lot"
+)
+_FIRST_PART = {pair.replace("|", ""): pair.index("|") for pair in _FUSED.split()}
+
+
+class _StandIns(dict[int, str]):
+    def __missing__(self, point: int) -> str:
+        character = chr(point)
+        category, name = unicodedata.category(character), unicodedata.name(character, "")
+        if character.isascii() or character == _JOINER:
+            stand_in = character
+        elif character in "’´":
+            stand_in = "'"
+        elif category[0] in "LM" and name.startswith(_UNSPACED_SCRIPTS):
+            stand_in = _UNSPACED
+        elif category[0] == "M" or category == "Cf" or name.startswith("EMOJI MODIFIER"):
+            stand_in = _MARK
+        elif category[0] == "L" or category == "Nl" or character in "᾽׳״":
+            stand_in = _UPPER if character.isupper() else _LOWER
+        elif category == "Nd":
+            stand_in = "0"
+        else:
+            stand_in = _FLAG_HALF if name.startswith("REGIONAL INDICATOR") else character
+        self[point] = stand_in
+        return stand_in
+
+
+_STAND_INS = _StandIns()
+
+
+def with_stop(words: str) -> frozenset[str]:
+    """Abbreviations as they may be written: as listed, capitalised or in capitals, and with a full stop."""
+    return frozenset(
+        f"{form}." for word in words.split() for form in (word, word[0].upper() + word[1:], word.upper())
+    )
+
+
+@cache
+def word_splitter(language: Language) -> Callable[[str], list[str]]:
+    """A function from a run without spaces to its tokens, which together spell the run."""
+    english = language is ENGLISH
+    if english:
+        words: Iterable[str] = _ENGLISH_WORDS
+    else:
+        elisions = [rf"(?i:{'|'.join(language.elided.split())})'(?={_LETTER})"] if language.elided else []
+        words = [*elisions, rf"{_WORD}(?:['‐-]{_WORD})*+"]
+    # A lone capital is an initial, except for the English pronoun.
+    initial = rf"{'(?!I)' if english else ''}(?<!['&/])[A-Z{_UPPER}]{_MARK}*+\.(?!\.)"
+    dotted = rf"{_LETTER}(?:\.{_LETTER}{_END})++(?:\.(?!\.\.))?|Ph\.D\.?|[MB]\.Sc\.?"
+    rules = (rf"{_UNSPACED}[{_UNSPACED}{_MARK}]*+", *_ADDRESSES, dotted, initial, *_NUMBERS, *words, *_SYMBOLS)
+    next_tokens = re.compile("|".join(rules)).finditer
+    abbreviations = with_stop(f"{language.titles} {language.abbreviations}")
+    fused = _FIRST_PART if english else {}
+
+    def split(run: str) -> list[str]:
+        shape = run if run.isascii() else run.translate(_STAND_INS)
+        if shape.isalpha() and _UNSPACED not in shape and run.lower() not in fused:
+            return [run]
+        tokens: list[str] = []
+        for match in next_tokens(shape):
+            token = run[match.start() : match.end()]
+            if token == "." and tokens and tokens[-1] + "." in abbreviations:
+                tokens[-1] += "."
+            elif match[0][0] == _UNSPACED:
+                tokens += _by_dictionary(token)
+            elif cut := fused.get(token.lower()):
+                tokens += token[:cut], token[cut:]
+            else:
+                tokens.append(token)
+        return tokens
+
+    return split
+
+
+def _by_dictionary(run: str) -> list[str]:
+    """The words of a script that is written without spaces."""
+    from icu4py.breakers import WordBreaker
+
+    return list(WordBreaker(run, "und"))
