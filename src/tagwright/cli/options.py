@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 
 from cyclopts import Parameter
 
@@ -13,7 +14,7 @@ from tagwright.corpus import Corpus
 @dataclass(frozen=True, kw_only=True)
 class Reading:
     format: str | None = None
-    """The input's format, if it is not recognised."""
+    """The input's format, if it is not recognised: conllu, columns, csv, word/tag, text, tokens and more."""
 
     encoding: str | None = None
     """The input's encoding, if it is not UTF-8."""
@@ -21,9 +22,24 @@ class Reading:
     language: str | None = None
     """The language of raw text, as a code such as en or la."""
 
-    def read(self, path: str) -> Corpus:
-        """Read a file, a folder or `-`, and show the reader's notes."""
-        corpus = formats.read(path, format=self.format, encoding=self.encoding, language=self.language)
+    columns: str | None = None
+    """What each column holds, such as `index,word,_,ner`, where `_` is a column to skip."""
+
+    separator: str | None = None
+    """What parts the columns: tab, space, comma, semicolon, or one character."""
+
+    label_names: str | None = None
+    """A JSON file that lists the names of integer labels."""
+
+    key: str | None = None
+    """The answer key of a file of word senses."""
+
+    def read(self, path: str | Sequence[str], layers: Sequence[str | None] = ()) -> Corpus:
+        """Read files, folders or `-` as one corpus, and show the reader's notes.
+
+        layers: names that the command will ask for, which CoNLL-U may hold in MISC.
+        """
+        corpus = formats.read(path, **asdict(self), layers=[name for name in layers if name])
         for remark in corpus.notes:
             note(remark)
         return corpus

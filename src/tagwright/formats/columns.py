@@ -1,0 +1,232 @@
+"""Files with a token on each row: CoNLL columns, TSV, CSV, vertical files, HIPE and GermEval."""
+
+import re
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+import polars as pl
+
+from tagwright.arrays import Ints
+from tagwright.corpus import Corpus, Layer
+from tagwright.formats import roles
+from tagwright.formats.grid import MISSING, Edit, Grid
+from tagwright.formats.layout import DOCUMENT_MARK, MARKUP, METADATA, Layout, best_sample, work_out
+from tagwright.formats.source import (
+    SAMPLE_BYTES,
+    Content,
+    Options,
+    Original,
+    assemble,
+    joined,
+    refuse_characters,
+)
+
+_NEW_DOCUMENT = (
+    rf"^(?:{DOCUMENT_MARK}|#\s*(?:newdoc\b|(?:\w+:)?document_id\s*=|begin document)|\s*<(?:text|doc)[ >])"
+)
+_DOCUMENT_NAME = r"""^#.*?id\s*=\s*(.*\S)|\sid=["']([^"']*)"""
+_SENTENCE_MARKUP = r"^\s*</?(?:s|p|sentence)[ >]"
+
+
+def read(content: Content, options: Options) -> Corpus:
+    return parse(content, work_out(content, best_sample(content, options), options))
+
+
+def parse(content: Content, layout: Layout) -> Corpus:
+    """Parse a file, or a block of one, whose layout is known."""
+    grid = Grid(content, layout.separator, quoted=layout.quoted)
+    rows, empty, odd = _classify(grid, layout)
+    places = {name: place for place, name in enumerate(layout.names) if name != roles.IGNORED}
+    table = grid.columns(rows, places)
+    breaks = np.concatenate(
+        [empty, odd.filter(pl.col("blank") | pl.col("line").str.contains(_SENTENCE_MARKUP))["row"]]
+    )
+    starts = np.searchsorted(rows, breaks)
+    if (
+        layout.format == "vertical"
+        and not len(starts[(starts > 0) & (starts < len(rows))])
+        and layout.usual_layer
+    ):
+        starts = np.flatnonzero(table[layout.usual_layer].is_in(["SENT", "$.", "FS"]).fill_null(False)) + 1
+    documents = document_starts(rows, odd["row"].to_numpy(), odd["line"])
+    corpus = from_table(
+        content.name, table, grid.line_numbers(rows), starts, documents, layout.names, layout.usual_layer
+    )
+    extras = ["comment or XML lines"] * odd["line"].str.contains(r"^\s*[#<]").any()
+    extras += ["columns that are not layers"] * bool({roles.IGNORED, roles.MISC} & set(layout.names))
+    rewrite = partial(_rewrite, content, layout, rows)
+    shape = (layout.separator, layout.names, layout.quoted)
+    return Original(layout.format, corpus, rewrite, content.coding, extras, layout.heading, shape).attached(
+        layout.describe()
+    )
+
+
+def _classify(grid: Grid, layout: Layout) -> tuple[Ints, Ints, pl.DataFrame]:
+    """The rows of tokens, the empty rows, and a table of the other rows. Ragged rows are refused."""
+    width, separator = len(layout.names), layout.separator or " "
+    is_token = grid.lengths > 0
+    empty = np.flatnonzero(~is_token)
+    if layout.heading and grid.content.first_line == 1:
+        is_token[: _header_row(grid, layout) + 1] = False
+    # Only rows that start or count oddly need their text looked at.
+    rows = np.flatnonzero(is_token & ((grid.count != width) | grid.starts_with(f'#<-"\t\r {separator}')))
+    line, count = pl.col("line"), pl.col("count")
+    blank = line.str.strip_chars(f" \t\r{separator}") == ""
+    if layout.quoted:
+        blank |= line.str.contains(rf'^(?:""|[ {re.escape(separator)}])*$') & ~line.str.contains('""""')
+    comment = line.str.starts_with("#")
+    if layout.names[0] not in (roles.INDEX, roles.SENTENCE):
+        spaced = line.str.contains(r"^#\S* +\S|^##") & ((count != width) | (width == 1))
+        comment &= spaced | line.str.contains(METADATA) | ((line == "#") & (width > 1))
+    markup = line.str.contains(MARKUP) & ((count != width) | (layout.format == "vertical"))
+    odd = pl.DataFrame({"row": rows, "count": grid.count[rows], "line": grid.lines(rows)}).with_columns(
+        blank=blank, skipped=blank | comment | markup | line.str.starts_with(DOCUMENT_MARK)
+    )
+    spare = line.str.len_bytes() - line.str.strip_chars_end(f" \r{separator}").str.len_bytes()
+    ends = (
+        line.str.tail(spare.cast(pl.Int64)).str.count_matches(separator, literal=True)
+        if layout.separator
+        else 0
+    )
+    ragged = odd.filter(~pl.col("skipped") & ((count < width) | (count - ends > width)))
+    if ragged.height:
+        raise grid.error(ragged["row"][0], ragged_complaint(ragged["count"][0], width))
+    odd = odd.filter("skipped")
+    is_token[odd["row"].to_numpy()] = False
+    return np.flatnonzero(is_token), empty, odd
+
+
+def _header_row(grid: Grid, layout: Layout) -> int:
+    first_rows = np.arange(min(layout.heading, len(grid.count)))
+    return int(np.searchsorted(grid.line_numbers(first_rows), layout.heading, "right")) - 1
+
+
+def ragged_complaint(count: int, width: int) -> str:
+    return (
+        f"has {count} column{'s' * (count != 1)} where {width} {'is' if width == 1 else 'are'} expected. "
+        f"Mend the row; write {MISSING} for a missing label."
+    )
+
+
+def document_starts(tokens: Ints, rows: Ints, lines: pl.Series) -> dict[int, str | None]:
+    """The token that each document starts at, and its name, from the `lines` that are not tokens."""
+    opening = lines.str.contains(_NEW_DOCUMENT)
+    if not opening.any():
+        return {}
+    names = lines.filter(opening).str.extract_groups(_DOCUMENT_NAME).struct.unnest()
+    starts = np.searchsorted(tokens, rows[opening.to_numpy()])
+    return dict(zip(starts.tolist(), names.select(pl.coalesce(pl.all())).to_series(), strict=True))
+
+
+def from_table(
+    path: str,
+    table: pl.DataFrame,
+    line: Ints,
+    breaks: Ints,
+    documents: dict[int, str | None],
+    names: Sequence[str],
+    usual_layer: str | None,
+) -> Corpus:
+    """A corpus from a table of text whose columns have been given their roles.
+
+    breaks: the tokens that follow an empty row. They count only if no column numbers the sentences.
+    """
+    numbered = roles.SENTENCE in names and table[roles.SENTENCE].null_count() < table.height
+    starts = [_changes(table[roles.SENTENCE]) if numbered else breaks]
+    if roles.INDEX in names and not numbered:
+        index = table[roles.INDEX].cast(pl.Int64, strict=False)
+        starts.append(((index <= 1) & (index.diff() < 0)).arg_true().to_numpy())
+    if roles.MISC in names:
+        starts.append(table[roles.MISC].str.contains("EndOfSentence", literal=True).arg_true().to_numpy() + 1)
+    if roles.DOCUMENT in names:
+        changes = _changes(table[roles.DOCUMENT])
+        documents = dict(zip(changes.tolist(), table[roles.DOCUMENT].gather(changes), strict=True))
+    layers = {name: Layer(column=place) for place, name in enumerate(names, 1) if roles.is_layer(name)}
+    return assemble(path, table, line, np.concatenate(starts), documents, layers, usual_layer)
+
+
+def _changes(column: pl.Series) -> Ints:
+    """Where a new value starts. An empty cell goes on with the value above it."""
+    filled = column.forward_fill()
+    return filled.ne_missing(filled.shift()).arg_true().to_numpy().astype(np.int64)
+
+
+def _rewrite(content: Content, layout: Layout, rows: Ints, corpus: Corpus, changed: Sequence[str]) -> bytes:
+    grid = Grid(content, layout.separator, quoted=layout.quoted)
+    separator = layout.separator or ("\t" if b"\t" in content.data[:SAMPLE_BYTES] else " ")
+    quoting = layout.quoted or layout.format == "csv"
+    if not quoting:
+        refuse_characters(corpus, changed, "\r\n" + (layout.separator or " \t"), "this column file")
+    last = len(layout.names) - 1
+    edits = []
+    for name in sorted(changed, key=lambda name: name not in layout.names):
+        labels, targets = corpus.tokens[name].fill_null("" if layout.format == "csv" else MISSING), rows
+        if name not in layout.names and layout.heading and content.first_line == 1:
+            labels, targets = pl.Series([name]).append(labels), np.append(_header_row(grid, layout), rows)
+        if quoting:
+            labels = pl.select(csv_cell(pl.lit(labels), separator)).to_series()
+        if name in layout.names:
+            edits.append(Edit(*grid.cell(targets, layout.names.index(name)), labels))
+        else:
+            end = grid.cell(targets, last)[1]
+            edits.append(Edit(end, end, separator + labels))
+    if (declared := re.match(rb"#\s*global\.columns[^\r\n]*", content.data)) is not None:
+        added = "".join(f" {name}" for name in changed if name not in layout.names)
+        edits.append(Edit(np.array([declared.end()]), np.array([declared.end()]), pl.Series([added])))
+    return grid.spliced(edits)
+
+
+def csv_cell(text: pl.Expr, separator: str) -> pl.Expr:
+    quoted = '"' + text.str.replace_all('"', '""', literal=True) + '"'
+    return pl.when(text.str.contains_any([separator, '"', "\n", "\r"])).then(quoted).otherwise(text)
+
+
+def filled_layers(corpus: Corpus) -> list[str]:
+    """The layers worth a column: those with any label."""
+    return [name for name in corpus.layers if corpus.tokens[name].null_count() < len(corpus)]
+
+
+def framed(corpus: Corpus, rows: pl.Expr, document: pl.Expr, opening: pl.Expr | str, closing: str) -> bytes:
+    """A line per token, with text before each document and around each sentence.
+
+    `document` is evaluated on the documents, and `opening` on the first token of each sentence.
+    """
+    starts = np.unique(corpus.bounds)
+    firsts = corpus.tokens[starts[:-1]]
+    heads = corpus.documents.with_columns(head=document)["head"].fill_null("").gather(firsts["document"])
+    before = firsts.select(
+        pl.when(pl.col("document").is_first_distinct()).then(heads).otherwise(pl.lit("")) + opening
+    ).to_series()
+    lines = corpus.tokens.select(rows + "\n").to_series()
+    lines.scatter(starts[:-1], before + lines.gather(starts[:-1]))
+    return joined(lines.scatter(starts[1:] - 1, lines.gather(starts[1:] - 1) + closing))
+
+
+def document_comment(corpus: Corpus, unnamed: str) -> pl.Expr:
+    """The line that opens each document, if there are several or they have names."""
+    named = "# newdoc id = " + pl.col("name").str.replace_all(r"\s", " ") + "\n"
+    return named.fill_null(unnamed if len(corpus.documents) > 1 else "")
+
+
+def write(corpus: Corpus, format: str) -> bytes:
+    """Tab-separated columns, under a header only if their names could not be told without one."""
+    layers = filled_layers(corpus)
+    refuse_characters(corpus, ["word", *layers], "\t\r\n", "a column file")
+    row = pl.concat_str("word", *(pl.col(name).fill_null(MISSING) for name in layers), separator="\t")
+    if format == "vertical":
+        name = pl.col("name").str.replace_all(r"""["'<>&\t\r\n]""", "_")
+        text = ('<text id="' + name + '">\n').fill_null("<text>\n")
+        after_another = pl.when(pl.int_range(pl.len()) > corpus.tokens["document"][0]).then(
+            pl.lit("</text>\n")
+        )
+        body = framed(corpus, row, after_another.fill_null("") + text, "<s>\n", "</s>\n") + b"</text>\n"
+    else:
+        mark = "\t".join([DOCUMENT_MARK, *["O"] * len(layers)]) + "\n\n"
+        body = framed(corpus, row, document_comment(corpus, mark), "", "\n")
+    names = ("word", *layers)
+    for heading in ("", "\t".join(names) + "\n"):
+        content = Content("", heading.encode() + body[: 2 * SAMPLE_BYTES])
+        if work_out(content, best_sample(content, Options(separator="tab")), Options()).names == names:
+            return heading.encode() + body
+    return f"# global.columns = {' '.join(name.replace(' ', '_') for name in names)}\n".encode() + body

@@ -1,0 +1,177 @@
+"""CoNLL-U, the format of Universal Dependencies."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import polars as pl
+
+from tagwright.arrays import Ints
+from tagwright.corpus import TOKEN_COLUMNS, Corpus, Layer
+from tagwright.errors import TagwrightError, quote
+from tagwright.formats.columns import (
+    document_comment,
+    document_starts,
+    filled_layers,
+    framed,
+    ragged_complaint,
+)
+from tagwright.formats.grid import MISSING, Edit, Grid
+from tagwright.formats.source import Content, Options, Original, assemble, refuse_characters
+
+WIDTH = 10
+_LAYER_PLACES = {"lemma": 2, "upos": 3, "xpos": 4, "feats": 5, "deprel": 7}
+_MISC_PLACE = 9
+_ENTITY_KEYS = ("ner", "ne")
+# MISC has no room for these in a value, and spells them as its SpacesAfter attribute does.
+_ESCAPES = {"\\": r"\\", "|": r"\p", " ": r"\s"}
+
+
+def read(content: Content, options: Options) -> Corpus:
+    # A file whose tabs an editor has turned into spaces is still unambiguous while every row has ten cells.
+    separator = "\t" if b"\t" in content.data else None
+    grid = Grid(content, separator)
+    rows, breaks, comments, has_ranges = _classify(grid)
+    table = grid.columns(rows, {"word": 1, **_LAYER_PLACES, "misc": _MISC_PLACE})
+    keys = _misc_layers(table["misc"], options.layers)
+    if keys:
+        table = table.with_columns(_misc_labels(table["misc"], key).alias(name) for name, key in keys.items())
+    layers = {name: Layer(column=place + 1) for name, place in _LAYER_PLACES.items()}
+    layers |= {name: Layer() for name in keys}
+    documents = document_starts(rows, comments, grid.lines(comments))
+    starts = np.searchsorted(rows, breaks)
+    corpus = assemble(content.name, table, grid.line_numbers(rows), starts, documents, layers, "upos")
+    extras = ["comments"] * bool(len(comments)) + ["multiword tokens and empty nodes"] * has_ranges
+    extras.append("the HEAD, DEPS and MISC columns")
+    rewrite = partial(_rewrite, content, separator, rows, keys)
+    return Original("conllu", corpus, rewrite, content.coding, extras).attached("CoNLL-U")
+
+
+def _classify(grid: Grid) -> tuple[Ints, Ints, Ints, bool]:
+    """The rows of words, of sentence breaks and of comments; and whether any row is a range or empty node."""
+    is_comment = grid.starts_with("#")
+    is_row = ~is_comment & (grid.lengths > 0)
+    odd = np.flatnonzero(is_row & ((grid.count != WIDTH) | ~grid.starts_with("0123456789")))
+    if len(odd):
+        lines = grid.lines(odd).str.strip_chars()
+        is_comment[odd] = lines.str.starts_with("#").to_numpy()
+        is_row[odd] = ~is_comment[odd] & (lines != "").to_numpy()
+        spare = (lines.str.count_matches("\t") < WIDTH).to_numpy() & (grid.separator is not None)
+        if (
+            ragged := odd[is_row[odd] & (grid.count[odd] != WIDTH) & ~(spare & (grid.count[odd] > WIDTH))]
+        ).size:
+            raise grid.error(ragged[0], ragged_complaint(grid.count[ragged[0]], WIDTH))
+    rows = np.flatnonzero(is_row)
+    ids = pl.select(grid.text(*grid.cell(rows, 0))).to_series()
+    numbers = ids.cast(pl.UInt32, strict=False)
+    if numbers.has_nulls():
+        others = numbers.is_null().arg_true()
+        spelt = ids.gather(others).str.strip_chars()
+        if (wrong := others.filter(~spelt.str.contains(r"^[0-9]+(?:[-.][0-9]+)?$"))).len():
+            raise grid.error(rows[wrong[0]], "does not start with an ID such as 1, 1-2 or 1.1. Mend the row.")
+        numbers.scatter(others, spelt.cast(pl.UInt32, strict=False))
+    number = numbers.fill_null(0).to_numpy()
+    is_word = numbers.is_not_null().to_numpy()
+    words, number = rows[is_word], number[is_word]
+    # A sentence starts where the numbering does, so a stray or missing empty line changes nothing.
+    follows_gap = np.zeros(len(words) + 1, np.bool_)
+    follows_gap[np.searchsorted(words, np.flatnonzero(~is_row & ~is_comment))] = True
+    step = np.diff(number.astype(np.int64), prepend=0)
+    starts = (follows_gap[:-1] & (step != 1)) | ((number == 1) & (step < 1))
+    return words, words[starts], np.flatnonzero(is_comment), not is_word.all()
+
+
+def _misc_layers(misc: pl.Series, wanted: Sequence[str]) -> dict[str, str]:
+    """The attributes of MISC that are layers, by the layer's name.
+
+    The standard's own attributes are capitalised, so any that is not is taken for a layer.
+    """
+    attributes = misc.drop_nulls().unique().str.extract_all(r"[^|=]+=[^|]*").explode(empty_as_null=False)
+    keys = attributes.str.extract(r"^([^=]+)").drop_nulls().unique().sort().to_list()
+    asked = {name.lower(): name for name in wanted}
+    names = {}
+    for key in keys:
+        if key.lower() in _ENTITY_KEYS:
+            names["ner"] = key
+        elif key.lower() in asked or not key[0].isupper():
+            names[asked.get(key.lower(), key)] = key
+    taken = {*TOKEN_COLUMNS, *_LAYER_PLACES, "misc"}
+    return {name: key for name, key in names.items() if name not in taken and _is_key(name)}
+
+
+def _is_key(name: str) -> bool:
+    return bool(re.fullmatch(r"\w[\w.:+-]{0,99}", name))
+
+
+def _misc_labels(misc: pl.Series, key: str) -> pl.Series:
+    labels = misc.str.extract(rf"(?:^|\|){re.escape(key)}=([^|]+)")
+    labels = labels.str.replace_many(list(_ESCAPES.values()), list(_ESCAPES))
+    # Some treebanks mark the entities' tokens and leave the attribute off the rest.
+    only_entities = key.lower() in _ENTITY_KEYS and not (labels == "O").any()
+    return labels.fill_null("O") if only_entities else labels
+
+
+def _with_attribute(misc: pl.Expr, key: str, labels: pl.Expr) -> pl.Expr:
+    """MISC with one attribute set in its place, added at the end, or removed where there is no label."""
+    if not _is_key(key):
+        raise TagwrightError(f"MISC cannot hold a layer called {quote(key)}. Use letters and digits only.")
+    attribute = f"{key}=" + labels.str.replace_many(list(_ESCAPES), list(_ESCAPES.values()))
+    parts = ("|" + misc).str.split_exact(f"|{key}=", 1).struct
+    before, after = parts[0].str.strip_prefix("|"), parts[1].str.splitn("|", 2).struct[1]
+    whole = pl.concat_str(
+        pl.when(before != "").then(before), attribute, after, separator="|", ignore_nulls=True
+    )
+    return pl.when(whole != "").then(whole)
+
+
+def _rewrite(
+    content: Content,
+    separator: str | None,
+    rows: Ints,
+    keys: dict[str, str],
+    corpus: Corpus,
+    changed: Sequence[str],
+) -> bytes:
+    refuse_characters(corpus, changed, "\r\n" + (separator or " \t"), "CoNLL-U")
+    grid = Grid(content, separator)
+    edits = [
+        Edit(*grid.cell(rows, _LAYER_PLACES[name]), corpus.tokens[name].fill_null(MISSING))
+        for name in changed
+        if name in _LAYER_PLACES
+    ]
+    if in_misc := [name for name in changed if name not in _LAYER_PLACES]:
+        misc = grid.columns(rows, {"misc": _MISC_PLACE})
+        for name in in_misc:
+            misc = misc.select(
+                misc=_with_attribute(pl.col("misc"), keys.get(name, name), pl.lit(corpus.tokens[name]))
+            )
+        edits.append(Edit(*grid.cell(rows, _MISC_PLACE), misc["misc"].fill_null(MISSING)))
+    return grid.spliced(edits)
+
+
+def write(corpus: Corpus, format: str) -> bytes:
+    layers = filled_layers(corpus)
+    refuse_characters(corpus, ["word", *layers], "\t\r\n", "CoNLL-U")
+    joins_next = pl.repeat(False, pl.len())
+    if "start" in corpus.tokens.columns:
+        touches = pl.col("start").shift(-1) == pl.col("end")
+        joins_next = (touches & (pl.col("document").shift(-1) == pl.col("document"))).fill_null(False)
+    tokens = corpus.tokens.with_columns(
+        _misc=pl.when(joins_next).then(pl.lit("SpaceAfter=No")),
+        _spaced=pl.col("word") + pl.when(joins_next).then(pl.lit("")).otherwise(pl.lit(" ")),
+        _id=pl.Series(np.arange(len(corpus)) - np.repeat(corpus.bounds[:-1], np.diff(corpus.bounds)) + 1),
+    )
+    for name in layers:
+        if name not in _LAYER_PLACES:
+            tokens = tokens.with_columns(_misc=_with_attribute(pl.col("_misc"), name, pl.col(name)))
+    cells = [pl.col("_id"), pl.col("word"), *[pl.lit(MISSING)] * 7, pl.col("_misc").fill_null(MISSING)]
+    for name in set(layers) & set(_LAYER_PLACES):
+        cells[_LAYER_PLACES[name]] = pl.col(name).fill_null(MISSING)
+    texts = tokens.group_by("sentence", maintain_order=True).agg(pl.col("_spaced").str.join(""))["_spaced"]
+    opening = pl.format(
+        "# sent_id = {}\n# text = {}\n", pl.col("sentence") + 1, pl.lit(texts.str.strip_chars())
+    )
+    row = pl.concat_str(cells, separator="\t")
+    return framed(replace(corpus, tokens=tokens), row, document_comment(corpus, "# newdoc\n"), opening, "\n")

@@ -1,0 +1,168 @@
+"""Lines cut into cells, as byte offsets.
+
+Reading slices cells out of the file and writing back splices new ones in, so that nothing else can change.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from tagwright.arrays import Bools, Ints
+from tagwright.errors import TagwrightError, quote
+from tagwright.formats.source import Content, joined
+
+MAX_LINE_BYTES = 50_000_000
+MISSING = "_"
+TAB, NEWLINE, RETURN, SPACE, QUOTE = b'\t\n\r "'
+
+
+class Edit(NamedTuple):
+    """Byte ranges, and the text to put in place of each."""
+
+    start: Ints
+    end: Ints
+    text: pl.Series
+
+
+class Grid:
+    """The rows and cells of a text. With no separator, cells are parted by any run of spaces and tabs.
+
+    start, end: each cell's bytes.
+    row_start, row_end: each row's bytes, without the line end.
+    first, count: each row's first cell, and its number of cells.
+    """
+
+    def __init__(self, content: Content, separator: str | None, *, quoted: bool = False) -> None:
+        self.content, self.separator, self.quoted = content, separator, quoted
+        data = content.data if content.data.endswith(b"\n") else content.data + b"\n"
+        self.bytes = np.frombuffer(data, np.uint8)
+        self._whole = pl.lit(pl.Series([data], dtype=pl.Binary)).first()
+        newlines = self._cut_at_spaces() if separator is None else self._cut_at(ord(separator))
+        self.row_start = _after(newlines)
+        self.row_end = newlines - (self.bytes[newlines - 1] == RETURN)
+        if len(data) > MAX_LINE_BYTES and (long := np.flatnonzero(self.lengths > MAX_LINE_BYTES)).size:
+            raise self.error(long[0], f"is over the limit of {MAX_LINE_BYTES:,} bytes. Break it up.")
+
+    def _cut_at(self, separator: int) -> Ints:
+        is_mark = self.bytes == separator
+        is_mark |= self.bytes == NEWLINE
+        marks = np.flatnonzero(is_mark)
+        if self.quoted:
+            marks = marks[np.searchsorted(np.flatnonzero(self.bytes == QUOTE), marks) % 2 == 0]
+        last = np.flatnonzero(self.bytes[marks] == NEWLINE)
+        newlines: Ints = marks[last]
+        self.start, self.end, self.first = _after(marks), marks, _after(last)
+        self.count = last - self.first + 1
+        self.end[last] -= self.bytes[newlines - 1] == RETURN
+        return newlines
+
+    def _cut_at_spaces(self) -> Ints:
+        gap = self.bytes == NEWLINE
+        newlines = np.flatnonzero(gap)
+        for byte in (SPACE, TAB, RETURN):
+            gap |= self.bytes == byte
+        edges = np.flatnonzero(np.diff(gap, prepend=True))
+        self.start, self.end = edges[::2].copy(), edges[1::2].copy()
+        passed = np.searchsorted(self.start, newlines)
+        self.count = np.diff(passed, prepend=0)
+        self.first = passed - self.count
+        return newlines
+
+    @property
+    def lengths(self) -> Ints:
+        return self.row_end - self.row_start
+
+    def line_numbers(self, rows: Ints) -> Ints:
+        if self.quoted:
+            rows = np.searchsorted(np.flatnonzero(self.bytes == NEWLINE), self.row_start[rows])
+        return rows + self.content.first_line
+
+    def error(self, row: int, complaint: str) -> TagwrightError:
+        rows = np.array([row])
+        message = f"the row {quote(self.lines(rows).item())} {complaint}"
+        return TagwrightError(message, self.content.name, int(self.line_numbers(rows)[0]))
+
+    def starts_with(self, characters: str) -> Bools:
+        """Which rows start with one of these ASCII characters."""
+        wanted = np.zeros(256, np.bool_)
+        wanted[list(characters.encode())] = True
+        return wanted[self.bytes[self.row_start]]
+
+    def text(self, start: Ints, end: Ints) -> pl.Expr:
+        return self._whole.bin.slice(pl.lit(pl.Series(start)), pl.lit(pl.Series(end - start))).cast(pl.String)
+
+    def lines(self, rows: Ints) -> pl.Series:
+        return pl.select(line=self.text(self.row_start[rows], self.row_end[rows])).to_series()
+
+    def cell(self, rows: Ints, column: int) -> tuple[Ints, Ints]:
+        cells = self.first[rows] + column
+        return self.start[cells], self.end[cells]
+
+    def columns(self, rows: Ints, places: Mapping[str, int]) -> pl.DataFrame:
+        """Named columns of these rows, without stray spaces. Outside `word`, an empty cell or `_` is null."""
+        texts = {}
+        for name, column in places.items():
+            start, end = self.cell(rows, column)
+            text = self.text(start, end)
+            if (
+                self.separator
+                and ((self.bytes[start] == SPACE) | (self.bytes[end - 1] <= SPACE) & (end > start)).any()
+            ):
+                text = text.str.strip_chars(" \t\r")
+            texts[name] = _unquoted(text) if self.quoted else text
+        return pl.select(**texts).with_columns(nulled(name) for name in places if name != "word")
+
+    def spliced(self, edits: Sequence[Edit]) -> bytes:
+        """The file with these edits, which must not overlap. Insertions at one place keep their order."""
+        if not edits:
+            return self.content.data
+        start, end, text = edits[0]
+        if len(edits) > 1:
+            start, end = (np.concatenate([edit[side] for edit in edits]) for side in (0, 1))
+            order = np.argsort(start, kind="stable")
+            start, end, text = start[order], end[order], pl.concat([edit.text for edit in edits])[order]
+        kept_from = np.concatenate([[0], end])
+        pieces = pl.select(self.text(kept_from[:-1], start) + pl.lit(text)).to_series()
+        return joined(pieces) + self.content.data[kept_from[-1] :]
+
+
+def nulled(name: str) -> pl.Expr:
+    column = pl.col(name)
+    return pl.when((column != MISSING) & (column != "")).then(column)
+
+
+def _after(marks: Ints) -> Ints:
+    """Where each stretch starts, given the mark that ends each."""
+    starts = np.zeros_like(marks)
+    np.add(marks[:-1], 1, out=starts[1:])
+    return starts
+
+
+def _unquoted(text: pl.Expr) -> pl.Expr:
+    inner = text.str.strip_prefix('"').str.strip_suffix('"')
+    return inner.str.replace_all('""', '"', literal=True).str.strip_chars(" ")
+
+
+def uses_quotes(data: bytes, separator: str) -> bool:
+    """Whether quotation marks wrap cells as in CSV, rather than being words."""
+    if b'"' not in data or (separator == "\t" and b'""""' not in data and b'"\t"' not in data):
+        return False
+    buffer = np.frombuffer(b"\n" + data + b"\n", np.uint8)
+    quotes = np.flatnonzero(buffer == QUOTE)
+    opening, closing = quotes[::2], quotes[1::2]
+    edges = [ord(separator), NEWLINE, RETURN, QUOTE, SPACE]
+    if len(quotes) % 2 or not np.isin([buffer[opening - 1], buffer[closing + 1]], edges).all():
+        return False
+
+    def encloses(byte: int) -> Bools:
+        places = np.flatnonzero(buffer == byte)
+        return np.searchsorted(places, opening) != np.searchsorted(places, closing)
+
+    # Two bare quotation marks, each a word, look like one cell that runs from the first to the second.
+    if separator == "\t":
+        return not (encloses(NEWLINE) | encloses(TAB)).any()
+    return not (
+        encloses(NEWLINE) & (buffer[opening + 1] == ord(separator)) & (buffer[opening - 1] != QUOTE)
+    ).any()

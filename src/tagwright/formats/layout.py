@@ -1,0 +1,226 @@
+"""Working out the layout of a file with a token on each row, from its first lines."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from statistics import median
+
+from tagwright.corpus import TOKEN_COLUMNS
+from tagwright.errors import TagwrightError, quote
+from tagwright.formats import roles
+from tagwright.formats.grid import uses_quotes
+from tagwright.formats.roles import Column
+from tagwright.formats.source import Content, Options, extension
+
+MAX_COLUMNS = 1_000
+SEPARATORS = {"tab": "\t", "space": None, "comma": ",", "semicolon": ";", "bar": "|"}
+
+# These two are also matched by Polars, on the whole file.
+MARKUP = r"^\s*<[/?!]?[A-Za-z_-][^\t]*>\s*$"
+METADATA = r"^#\s*(?:[\w.:-]+ = |new(?:doc|par)\b)"
+DOCUMENT_MARK = "-DOCSTART-"
+
+_MAX_TITLE_ROWS = 10
+_DECLARED = re.compile(r"#\s*global\.columns\s*=\s*(.+)")
+_NOT_A_TOKEN = re.compile(rf"{MARKUP}|{METADATA}|^{DOCUMENT_MARK}|^#\t[^\t]*\t\[|^# \S+ [^\t]*$")
+_PROSE_WORD = re.compile(r"\w\w[.,;!?]$|\w[。，、！？；]|[。，、！？；]\w")
+
+
+@dataclass(frozen=True)
+class Layout:
+    """All that parsing needs to know.
+
+    separator: None for any run of spaces and tabs.
+    names: each column's role or layer.
+    heading: the number of lines up to and including the header, which is 0 if there is none.
+    """
+
+    format: str
+    separator: str | None
+    names: tuple[str, ...]
+    usual_layer: str | None
+    quoted: bool = False
+    heading: int = 0
+
+    def describe(self) -> str:
+        parted = next((name for name, mark in SEPARATORS.items() if mark == self.separator), self.separator)
+        title = {"columns": f"{parted}-separated columns", "csv": "CSV", "vertical": "a vertical file"}
+        if self.names == (roles.WORD,) and self.format == "columns":
+            return "one word per line"
+        return f"{title.get(self.format, self.format)} ({', '.join(self.names)})"
+
+
+class Sample:
+    """The first rows of a file, as one separator cuts them."""
+
+    def __init__(self, content: Content, separator: str | None) -> None:
+        self.separator = separator
+        self.quoted = separator is not None and uses_quotes(content.data, separator)
+        lines = enumerate(content.sample, 1)
+        cut = ((number, self._cut(line)) for number, line in lines if not _NOT_A_TOKEN.match(line))
+        numbered = [(number, row) for number, row in cut if any(row)]
+        rows = [row for _, row in numbered]
+        self.header: list[str] | None = None
+        self.heading = 0
+        usual_size = _commonest_size(rows)
+        for place, row in enumerate(rows[:_MAX_TITLE_ROWS]):
+            if usual_size <= len(row) <= MAX_COLUMNS and roles.is_header(row, rows[place + 1 :]):
+                self.header, self.heading, rows = row, numbered[place][0], rows[place + 1 :]
+                break
+            if separator and _filled(row) >= usual_size > 1 and not any(" " in cell for cell in row):
+                break
+        size = len(self.header) if self.header else usual_size
+        self.rows = [row for row in rows if _filled(row) <= size <= len(row)]
+        self.regularity = len(self.rows) / max(len(rows), 1)
+        width = max(map(_filled, [self.header or [], *self.rows]))
+        self.columns = [
+            Column([row[place] for row in self.rows]) for place in range(min(width, MAX_COLUMNS + 1))
+        ]
+
+    def _cut(self, line: str) -> list[str]:
+        if self.separator is None:
+            return re.findall(r"[^ \t\r]+", line)
+        if self.quoted and '"' in line:
+            cells = next(
+                csv.reader([line.replace("\r", "")], delimiter=self.separator, skipinitialspace=True)
+            )
+        else:
+            cells = line.split(self.separator)
+        return [cell.strip(" \t\r") for cell in cells]
+
+    def merit(self) -> tuple[bool, bool, float]:
+        """The best separator makes columns, finds a header, and leaves fewest rows ragged."""
+        return len(self.columns) > 1 and self.regularity >= 0.5, self.header is not None, self.regularity
+
+    def holds_tokens(self) -> bool:
+        """Whether these are rows of tokens, rather than lines of prose that happen to be alike."""
+        columns = self.columns
+        if not self.rows:
+            return False
+        if self.header and (self.separator or self.regularity >= 0.9):
+            return self.regularity >= 0.5 and (self.separator is not None or self._has_labels())
+        if len(columns) == 1:
+            words = columns[0].cells
+            prose_like = sum(1 for word in words if _PROSE_WORD.search(word))
+            short = median(map(len, words)) <= 14 and not any(word.count(" ") > 2 for word in words)
+            return len(words) > 1 and self.regularity >= 0.95 and short and 5 * prose_like <= len(words)
+        if self.regularity >= 0.5 and any(column.known_tags for column in columns):
+            # In a line or two of prose, `IN`, `O` or `part` may fall in one column by chance.
+            return len(self.rows) > 3 or self.separator == "\t" or columns[-1].spelt_as_labels
+        if self.separator == "\t":
+            spaces = median(max(cell.count(" ") for cell in row) for row in self.rows)
+            return self.regularity >= 0.5 and spaces < 2 and bool(columns[0].counts)
+        return self.regularity >= 0.7 and len(self.rows) > 1 and self._has_labels()
+
+    def _has_labels(self) -> bool:
+        widest = max(self.columns, key=lambda column: len(column.counts))
+        spelt = [column.spelt_as_labels for column in self.columns]
+        if any(spelt) and not all(spelt) and (len(spelt) == 2 or len(self.rows) > 3 or self.header):
+            return True
+        # Lines made from one template repeat in most columns; labels vary, though far less than words.
+        return (
+            self.regularity >= 0.95
+            and all(len(column.counts) > 1 for column in self.columns[:2])
+            and any(
+                len(column.counts) > 2 and column.far_fewer_values_than(widest)
+                for column in self.columns[-1:]
+            )
+        )
+
+
+def _filled(row: Sequence[str]) -> int:
+    """The number of cells, less the empty ones at the end."""
+    size = len(row)
+    while size and not row[size - 1]:
+        size -= 1
+    return size
+
+
+def _commonest_size(rows: Sequence[Sequence[str]]) -> int:
+    sizes = Counter(map(len, rows))
+    return max(sizes, key=sizes.__getitem__, default=0)
+
+
+def best_sample(content: Content, options: Options) -> Sample:
+    """The sample as cut by the separator that suits it best."""
+    if options.separator is not None:
+        return Sample(content, _separator_named(options.separator))
+    lines = [line for line in content.sample if line.strip() and not _NOT_A_TOKEN.match(line)]
+    marks = ",;\t" if "csv" in (options.format, extension(content.name)[1:]) else "\t,;|"
+    likely = [mark for mark in marks if 2 * sum(mark in line for line in lines) >= max(len(lines), 1)]
+    samples = []
+    for separator in (*likely, None):
+        samples.append(Sample(content, separator))
+        if samples[-1].regularity == 1 and len(samples[-1].columns) > 1 and samples[-1].holds_tokens():
+            return samples[-1]
+    return max(samples, key=Sample.merit)
+
+
+def _separator_named(name: str) -> str | None:
+    separator = {**SEPARATORS, " ": None, "\\t": "\t"}.get(name.lower(), name)
+    if separator is not None and (len(separator.encode()) != 1 or separator in '"\r\n'):
+        choices = ", ".join(SEPARATORS)
+        raise TagwrightError(
+            f"unknown separator {quote(name)}. Give one ASCII character, or one of: {choices}."
+        )
+    return separator
+
+
+def is_vertical(content: Content) -> bool:
+    """Whether there are lines of XML among the rows."""
+    tags = [line.strip() for line in content.sample if "<" in line[:20] and re.match(MARKUP, line)]
+    return any(re.match(r"</?(?:s|text|doc|p|corpus)[ >]", tag) for tag in tags)
+
+
+def given_names(names: Sequence[str], width: int, path: str) -> tuple[str, ...]:
+    """The user's names for the columns, checked. Columns past the last name are left alone."""
+    named = [roles.IGNORED if name in ("", "-") else name for name in names]
+    reserved = any(name in TOKEN_COLUMNS and roles.is_layer(name) for name in named)
+    if named.count(roles.WORD) != 1 or reserved or len(named) > width:
+        raise TagwrightError(
+            f"--columns {','.join(names)} does not fit its {width} columns. Name them in order, with `word` "
+            "once, `_` for any to skip, and no layer called line, start or end.",
+            path,
+        )
+    return roles.unique_names(named + [roles.IGNORED] * (width - len(named)))
+
+
+def work_out(content: Content, sample: Sample, options: Options) -> Layout:
+    """The layout of a file that is known to have a token on each row."""
+    columns = sample.columns or [Column([])]
+    if len(columns) > MAX_COLUMNS:
+        raise TagwrightError(
+            f"it has over {MAX_COLUMNS:,} columns. If it is prose, say --format text.", content.name
+        )
+    declared = _DECLARED.match(content.sample[0])
+    header = declared[1].split() if declared else sample.header
+    format = "csv" if sample.separator in (",", ";") else "vertical" if is_vertical(content) else "columns"
+    if options.columns:
+        names = given_names(options.columns, len(columns), content.name)
+    else:
+        names = (header and roles.names_from_header(header[: len(columns)])) or roles.names_from_cells(
+            columns
+        )
+    layout = Layout(
+        format, sample.separator, names, roles.usual_layer(names, columns), sample.quoted, sample.heading
+    )
+    if len(names) == 1 and format != "csv":
+        return replace(layout, separator="\t", quoted=False)
+    return _as_vertical(layout, columns, named=bool(header or options.columns))
+
+
+def _as_vertical(layout: Layout, columns: Sequence[Column], *, named: bool) -> Layout:
+    """TreeTagger's order is word, tag, lemma, with or without XML lines; the tag is the usual layer."""
+    names = list(layout.names)
+    if named or names[0] != roles.WORD:
+        return layout
+    if len(names) > 2 and names[2].startswith("tag") and not columns[2].spelt_as_labels:
+        pairs = list(zip(columns[0].cells, columns[2].cells, strict=True))
+        if 2 * sum(word[:2].lower() == lemma[:2].lower() for word, lemma in pairs) > len(pairs):
+            names = [*names[:2], "lemma", *names[3:]]
+            names = list(roles.unique_names(name.rstrip("0123456789") for name in names))
+    if layout.format == "vertical" or names[2:] == ["lemma"]:
+        return replace(layout, format="vertical", names=tuple(names), usual_layer=names[1])
+    return replace(layout, names=tuple(names), usual_layer=roles.usual_layer(names, columns))

@@ -1,0 +1,227 @@
+"""What each column of a table holds, told from its header or from a sample of its cells."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import count, pairwise
+
+import numpy as np
+
+from tagwright.corpus import TOKEN_COLUMNS
+from tagwright.spans import TagSet
+
+# A column's name is one of these roles, or else the name of a layer.
+WORD, SENTENCE, DOCUMENT, INDEX, MISC, IGNORED = "word", "sentence", "document", "index", "misc", "_"
+ROLES = (WORD, SENTENCE, DOCUMENT, INDEX, MISC, IGNORED)
+
+
+def _words(text: str) -> tuple[str, ...]:
+    return tuple(text.split())
+
+
+# Headers in lower case and without punctuation, the likeliest first.
+_HEADERS = {
+    WORD: _words("word token form wordform words tokens tokentext orth surface wort mot palabra parola text"),
+    SENTENCE: _words(
+        "sentence sentenceid sentid sent sentenceidx sentencenumber sentenceno sentnum sid satz"
+    ),
+    DOCUMENT: _words("document documentid docid doc file filename"),
+    INDEX: _words("id index idx tokenid wordid position"),
+    MISC: ("misc",),
+}
+_NOT_LAYERS = {*TOKEN_COLUMNS, *ROLES, "", "head", "deps", "unnamed0", "note", "notes", "comment", "comments"}
+_LAYER_HEADER = re.compile(
+    r"(?:[ux]?pos|ner?|bio|iob|chunk|entity|gold|predicted|pred|lemma|feats|deprel|sense|label|tag)(?:tag)?s?\d*"
+)
+_UNIVERSAL = frozenset(
+    _words("ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X")
+)
+_PENN = re.compile(
+    r"CC|CD|DT|EX|IN|JJ[RS]?|MD|NNP?S?|NPS?|POS|PRP\$?|RB[RS]?|RP|TO|UH|V[BVH][DGNPZ]?|W(?:DT|P|RB)"
+)
+_PHRASES = frozenset(_words("NP VP PP ADJP ADVP SBAR PRT CONJP INTJ LST UCP"))
+_CAPITALS = re.compile(r"[A-Z][!-`{-~]*")
+_LETTER = re.compile(r"[^\W\d_]")
+
+
+def is_layer(name: str) -> bool:
+    return name not in ROLES
+
+
+def unique_names(names: Iterable[str]) -> tuple[str, ...]:
+    """Layers of one name are numbered: ner, ner2."""
+    taken: list[str] = []
+    for name in names:
+        if name in taken and name != IGNORED:
+            numbered = (f"{name}{number}" for number in count(2))
+            taken.append(next(new for new in numbered if new not in taken) if is_layer(name) else IGNORED)
+        else:
+            taken.append(name)
+    return tuple(taken)
+
+
+def _bare(header: str) -> str:
+    return re.sub(r"[\W_]", "", header.lower())
+
+
+def names_from_header(header: Sequence[str]) -> tuple[str, ...] | None:
+    """Each column's role or layer, or None if no header names the words."""
+    bare = [_bare(cell) for cell in header]
+    names = [
+        IGNORED
+        if key in _NOT_LAYERS or any(key in _HEADERS[role] for role in _HEADERS)
+        else cell.strip().lower()
+        for cell, key in zip(header, bare, strict=True)
+    ]
+    for role, spellings in _HEADERS.items():
+        if (found := next((key for key in spellings if key in bare), None)) is not None:
+            names[bare.index(found)] = role
+    return unique_names(names) if WORD in names else None
+
+
+def is_header(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    """Whether a row names its columns, and is not a token that happens to be `word` or `form`."""
+    names = names_from_header(row)
+    if names is None or len(row) == 1:
+        return False
+    others = [(place, cell) for place, cell in enumerate(row) if cell and names[place] != WORD]
+    if any(_LAYER_HEADER.fullmatch(_bare(cell)) for _, cell in others) and row[names.index(WORD)] != "form":
+        return True
+    as_labels = Column([cell for _, cell in others])
+    recurs = any(cell in later[place : place + 1] for later in below for place, cell in others)
+    named = all(_LETTER.search(cell) or cell == "#" for _, cell in others)
+    return bool(others) and named and not recurs and not any(map(as_labels.is_known_tag, as_labels.counts))
+
+
+class Column:
+    """A sample of one column's cells."""
+
+    def __init__(self, cells: Sequence[str]) -> None:
+        self.cells = cells
+        self.counts = Counter(cells)
+        del self.counts[""], self.counts["_"]
+
+    def _share(self, cells: Iterable[str]) -> float:
+        return sum(self.counts[cell] for cell in cells) / max(self.counts.total(), 1)
+
+    @staticmethod
+    def is_known_tag(cell: str) -> bool:
+        return (
+            cell.upper() in _UNIVERSAL
+            or bool(_PENN.fullmatch(cell))
+            or cell[:2] in ("B-", "I-", "S-", "U-")
+            or (len(cell) == 1 and cell.isupper())
+        )
+
+    @cached_property
+    def span_types(self) -> set[str] | None:
+        """The types, if the cells are tags with span prefixes."""
+        tags = list(self.counts)
+        # Parsing every word of a word column would be the bulk of recognition's cost.
+        if not tags or self._share(tag for tag in tags if len(tag) == 1 or "-" in tag or "_" in tag) < 0.5:
+            return None
+        tag_set = TagSet.parse(tags)
+        if (
+            self._share(
+                tag for tag, letter in zip(tags, tag_set.letters, strict=True) if letter or tag in "Oo0"
+            )
+            < 0.9
+        ):
+            return None
+        marks_spans = any(tag_set.letters) and tag_set.marks_spans(np.array(list(self.counts.values())))
+        return set(tag_set.types) if marks_spans else None
+
+    @property
+    def mostly_outside(self) -> bool:
+        return self._share(["O"]) >= 0.5 or set(self.counts) == {"0"}
+
+    @property
+    def universal(self) -> bool:
+        return self._share(_UNIVERSAL) >= 0.95
+
+    @cached_property
+    def known_tags(self) -> bool:
+        """Whether the cells come from a familiar tag set."""
+        if self.span_types is not None or self.mostly_outside:
+            return True
+        return self._share(cell for cell in self.counts if len(cell) > 1 and self.is_known_tag(cell)) > 0.55
+
+    @cached_property
+    def spelt_as_labels(self) -> bool:
+        if self.known_tags:
+            return True
+        capitals = [cell for cell in self.counts if _CAPITALS.fullmatch(cell)]
+        unlettered = [cell for cell in self.counts if not _LETTER.search(cell)]
+        return self._share(capitals) >= 0.5 and self._share(capitals + unlettered) >= 0.9
+
+    def far_fewer_values_than(self, other: "Column") -> bool:
+        return len(self.cells) >= 20 and 2.5 * len(self.counts) <= len(other.counts)
+
+    @cached_property
+    def counter_role(self) -> str | None:
+        """INDEX if the cells count tokens, SENTENCE if they count sentences."""
+        if not all(cell.isascii() and cell.isdigit() and len(cell) < 18 for cell in self.cells):
+            return None
+        steps = list(pairwise(map(int, self.cells)))
+        rises = sum(after == before + 1 for before, after in steps)
+        restarts = sum(after <= 1 for _, after in steps)
+        if rises and all(0 <= after - before <= 1 for before, after in steps):
+            return INDEX if rises == len(steps) else SENTENCE
+        counts_tokens = rises + restarts >= 0.9 * len(steps) and 2 * rises >= len(steps)
+        return INDEX if counts_tokens and (steps or self.cells[0] == "1") else None
+
+
+def names_from_cells(columns: Sequence[Column]) -> tuple[str, ...]:
+    """Each column's role or layer in a table with no header."""
+    names: list[str] = []
+    while len(names) < len(columns) - 1 and (role := columns[len(names)].counter_role):
+        if all(column.spelt_as_labels for column in columns[len(names) + 1 :]) and len(columns) == 2:
+            break
+        names.append(role)
+    rest = columns[len(names) :]
+    word = _word_column(rest)
+    labels = _layer_names([column for column in rest if column is not word])
+    labels.insert(rest.index(word), WORD)
+    return unique_names(names + labels)
+
+
+def _word_column(columns: Sequence[Column]) -> Column:
+    """The first, unless it holds labels and a later one holds words."""
+    first = columns[0]
+    later = next((column for column in columns[1:] if column.counts and not column.spelt_as_labels), None)
+    if (
+        later is None
+        or later.counter_role
+        or (len(later.counts) < len(first.counts) and not first.known_tags)
+    ):
+        return first
+    return later if first.spelt_as_labels or first.far_fewer_values_than(later) else first
+
+
+def _is_chunk(column: Column) -> bool:
+    return bool(column.span_types) and (column.span_types or set()) <= _PHRASES
+
+
+def _layer_names(columns: Sequence[Column]) -> list[str]:
+    entities = [column.span_types is not None and not _is_chunk(column) for column in columns]
+    names = []
+    for place, column in enumerate(columns):
+        # A column of little but O is entities too, unless it stands before the first that has prefixes.
+        if entities[place] or (column.mostly_outside and (any(entities[:place]) or not any(entities))):
+            names.append("ner")
+        else:
+            names.append("chunk" if _is_chunk(column) else "upos" if column.universal else "tag")
+    return names
+
+
+def usual_layer(names: Sequence[str], columns: Sequence[Column]) -> str | None:
+    """The first layer with span prefixes, entities before chunks; else the last one that has labels."""
+    layers = {name: column for name, column in zip(names, columns, strict=False) if is_layer(name)}
+    prefixed = [name for name, column in layers.items() if column.span_types is not None]
+    if prefixed:
+        return min(prefixed, key=lambda name: _is_chunk(layers[name]))
+    if {"lemma", "upos"} <= layers.keys() and layers["upos"].counts:
+        return "upos"
+    labelled = [name for name in layers if layers[name].counts.keys() - {"-"} and name != "lemma"]
+    return next(reversed(labelled or layers), None)

@@ -1,0 +1,195 @@
+"""What readers share: a file's content, the user's options, and the record kept for writing back."""
+
+import codecs
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import PurePath
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from tagwright.arrays import Ints
+from tagwright.corpus import Corpus, Layer, document_table
+from tagwright.errors import TagwrightError, quote
+from tagwright.files import FilePath, decode
+
+# Recognition looks at no more than this.
+SAMPLE_BYTES = 32_768
+
+LabelNames = FilePath | Sequence[str] | Mapping[str, Sequence[str]]
+# Given the corpus and the names of its new or changed layers, the file again.
+Rewrite = Callable[[Corpus, Sequence[str]], bytes]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """The keywords of `read`."""
+
+    format: str | None = None
+    encoding: str | None = None
+    language: str | None = None
+    columns: Sequence[str] | None = None
+    separator: str | None = None
+    label_names: LabelNames | None = None
+    key: FilePath | None = None
+    layers: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Coding:
+    """How a file's bytes differ from the plain UTF-8 that readers and writers work on."""
+
+    encoding: str | None = None
+    byte_order_mark: bool = False
+    carriage_returns_only: bool = False
+
+    def restore(self, data: bytes) -> bytes:
+        if self.carriage_returns_only:
+            data = data.replace(b"\n", b"\r")
+        if self.byte_order_mark:
+            data = codecs.BOM_UTF8 + data
+        try:
+            return data.decode().encode(self.encoding) if self.encoding else data
+        except UnicodeEncodeError as error:
+            found = quote(error.object[error.start : error.end])
+            raise TagwrightError(f"{self.encoding} cannot hold {found}. Save the input as UTF-8.") from error
+
+
+@dataclass(frozen=True)
+class Content:
+    """A text file, or a block of one that starts at `first_line`, as valid UTF-8."""
+
+    name: str
+    data: bytes
+    coding: Coding = Coding()
+    first_line: int = 1
+
+    @classmethod
+    def decode(cls, data: bytes, name: str, encoding: str | None) -> Self:
+        marked = not encoding and data.startswith(codecs.BOM_UTF8)
+        if encoding:
+            data = decode(data, name, encoding).encode(errors="replace")
+        elif not data.isascii():
+            decode(data, name)
+            data = data.removeprefix(codecs.BOM_UTF8)
+        if (nul := data.find(b"\0", 0, SAMPLE_BYTES)) >= 0:
+            message = "it holds zero bytes, which text does not. If it is UTF-16, say --encoding utf-16."
+            raise TagwrightError(message, name, data.count(b"\n", 0, nul) + 1)
+        old_mac = b"\n" not in data and b"\r" in data
+        return cls(name, data.replace(b"\r", b"\n") if old_mac else data, Coding(encoding, marked, old_mac))
+
+    @cached_property
+    def text(self) -> str:
+        return self.data.decode()
+
+    @cached_property
+    def sample(self) -> list[str]:
+        """The first lines, without their ends."""
+        lines = self.data[:SAMPLE_BYTES].decode(errors="ignore").replace("\r\n", "\n").split("\n")
+        cut_short = len(self.data) > SAMPLE_BYTES and any(map(str.strip, lines[:-1]))
+        return lines[:-1] if cut_short else lines
+
+
+@dataclass(frozen=True, eq=False)
+class Original:
+    """A file as it was read: the `Corpus.source` that lets a writer change only what was tagged.
+
+    extras: what the file holds beyond its corpus, in words. Other formats lose it.
+    heading: how many lines to leave out when this file is written after another like it.
+    shape: files with equal shapes can be written one after another.
+    """
+
+    format: str
+    corpus: Corpus
+    rewrite: Rewrite
+    coding: Coding = Coding()
+    extras: Sequence[str] = ()
+    heading: int = 0
+    shape: object = None
+
+    def attached(self, description: str, *notes: str) -> Corpus:
+        """The corpus, with this record and a note of how its file was read."""
+        said = tuple(f"{self.corpus.place()[0]}: {note}" for note in (f"read as {description}.", *notes))
+        return replace(self.corpus, source=self, notes=said)
+
+    def changed_layers(self, corpus: Corpus) -> list[str] | None:
+        """The layers that differ from the file's, or None if more than labels differs."""
+        before = self.corpus
+        if before.layers.keys() - corpus.layers.keys() or not np.array_equal(before.bounds, corpus.bounds):
+            return None
+        if not before.words.equals(corpus.words):
+            return None
+        return [
+            name
+            for name, layer in corpus.layers.items()
+            if name not in before.layers
+            or layer.table is not before.layers[name].table
+            or not corpus.tokens[name].equals(before.tokens[name])
+        ]
+
+
+@dataclass(frozen=True, eq=False)
+class Parts:
+    """The `Corpus.source` of several files read as one corpus."""
+
+    corpora: Sequence[Corpus]
+    format: str = "several files"
+
+
+def extension(path: FilePath) -> str:
+    """The last suffix of a name other than `.gz`, in lower case."""
+    return PurePath(str(path).lower().removesuffix(".gz")).suffix
+
+
+def assemble(
+    path: str | None,
+    table: pl.DataFrame,
+    line: Ints | None,
+    sentence_starts: Ints,
+    document_starts: Mapping[int, str | None],
+    layers: Mapping[str, Layer],
+    usual_layer: str | None,
+) -> Corpus:
+    """A corpus from a table of `word` and layers, and the tokens at which sentences and documents start."""
+    size = table.height
+    if not size:
+        raise TagwrightError("there are no words in it. Check that it is the right file.", path)
+    documents = dict(sorted(({0: None} | dict(document_starts)).items()))
+    documents.pop(size, None)
+    opens = np.zeros(size + 1, np.bool_)
+    opens[sentence_starts] = opens[[*documents, size]] = True
+    bounds = np.flatnonzero(opens)
+    columns = [
+        pl.Series("document", _numbered(np.array([*documents, size]))),
+        pl.Series("sentence", _numbered(bounds)),
+        table["word"],
+        *([] if line is None else [pl.Series("line", line.astype(np.uint32))]),
+        *(table[name] for name in layers),
+    ]
+    return Corpus(
+        pl.DataFrame(columns), bounds, document_table(list(documents.values()), path), layers, usual_layer
+    )
+
+
+def _numbered(bounds: Ints) -> Ints:
+    return np.repeat(np.arange(len(bounds) - 1, dtype=np.uint32), np.diff(bounds))
+
+
+def refuse_characters(corpus: Corpus, columns: Sequence[str], characters: str, target: str) -> None:
+    """Stop at a word or label that would break the target's layout."""
+    found = corpus.tokens.select(pl.col(columns).str.contains_any(list(characters)).arg_true().first())
+    for name, token in found.row(0, named=True).items():
+        if token is not None:
+            raise TagwrightError(
+                f"{target} cannot hold {quote(corpus.tokens[name][token])}, which has a separator or a line "
+                "break in it. Write .jsonl or .csv instead.",
+                *corpus.place(token),
+            )
+
+
+def joined(pieces: pl.Series) -> bytes:
+    """Strings laid end to end, as UTF-8."""
+    data: bytes = pieces.str.join("").cast(pl.Binary).item()
+    return data
