@@ -1,0 +1,89 @@
+"""Checking that two sides hold the same text, and lining up their tokens."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from tagwright.arrays import Ints, composed
+from tagwright.errors import TagwrightError, describe_place, quote
+from tagwright.scoring.inputs import Labelling, check_same_shape
+
+
+@dataclass(frozen=True)
+class Retokenisation:
+    """One text cut in two ways: where each side's tokens start and the last one ends, spaces not counted."""
+
+    gold: Ints
+    predicted: Ints
+
+    @cached_property
+    def partner(self) -> Ints:
+        """For each gold token, the predicted token with the same characters, or -1."""
+        width = int(self.gold[-1]) + 1
+        ours, theirs = (edges[:-1] * width + edges[1:] for edges in (self.gold, self.predicted))
+        # Empty words can share a place; they pair off in order.
+        repeat = np.arange(len(ours)) - np.searchsorted(ours, ours)
+        found = np.searchsorted(theirs, ours) + repeat
+        return np.where(np.append(theirs, -1)[np.minimum(found, len(theirs))] == ours, found, -1)
+
+    def in_gold_tokens(self, start: Ints, end: Ints) -> tuple[Ints, Ints]:
+        """The gold tokens that ranges of predicted tokens touch."""
+        first = np.searchsorted(self.gold[:-1], self.predicted[start], "right") - 1
+        return first, np.maximum(np.searchsorted(self.gold, self.predicted[end]), first + 1)
+
+
+def align(
+    gold: Labelling, side: Labelling, *, by_position: bool = False
+) -> tuple[Retokenisation | None, list[str]]:
+    """How the tokens line up (None if one to one), and what the user should know of that."""
+    if gold.corpus is None or side.corpus is None:
+        if len(gold) != len(side) or min(len(gold.bounds), len(side.bounds)) > 2:
+            check_same_shape(gold.bounds, side.bounds, "gold labels", "predicted labels")
+        return None, []
+    ours, theirs = gold.corpus.words, side.corpus.words
+    if ours.equals(theirs) or (ours := composed(ours)).equals(theirs := composed(theirs)):
+        same = np.array_equal(gold.bounds, side.bounds)
+        counts = f"{len(side.bounds) - 1:,} sentences against {len(gold.bounds) - 1:,}"
+        return None, [] if same else [f"the words are the same, but the sentence breaks differ ({counts})."]
+    if by_position and len(ours) == len(theirs):
+        return None, [f"{(ours != theirs).sum():,} words differ; scored by position."]
+    ours, theirs = (words.str.replace_all(r"\s", "") for words in (ours, theirs))
+    edges = [np.append(0, np.cumsum(w.str.len_bytes().to_numpy(), dtype=np.int64)) for w in (ours, theirs)]
+    texts = [np.frombuffer(words.str.join("").item().encode(), np.uint8) for words in (ours, theirs)]
+    if not np.array_equal(*texts):
+        shared = min(map(len, texts))
+        at = np.append(np.flatnonzero(texts[0][:shared] != texts[1][:shared]), shared)[0]
+        tokens = [int(np.searchsorted(edge, at, "right")) - 1 for edge in edges]
+        raise _mismatch(gold, side, _first_difference(ours, theirs, tokens))
+    cuts = Retokenisation(*edges)
+    apart = int((cuts.partner < 0).sum())
+    return cuts, [
+        f"tokenised differently, so aligned by characters; {apart:,} gold tokens are cut otherwise."
+    ]
+
+
+def _first_difference(ours: pl.Series, theirs: pl.Series, by_characters: list[int]) -> list[int]:
+    """The token on each side to point at. `get` for `gt` shows in that word, not in the next."""
+    shared = min(len(ours), len(theirs))
+    differing = (ours[:shared] != theirs[:shared]).arg_true()
+    first = differing[0] if len(differing) else shared
+    return [first, first] if len(ours) == len(theirs) or min(by_characters) <= first else by_characters
+
+
+def _mismatch(gold: Labelling, side: Labelling, tokens: list[int]) -> TagwrightError:
+    def found(one: Labelling, token: int, role: str) -> str:
+        assert one.corpus is not None
+        path, line = one.place(token)
+        place = describe_place(path, line) if line else f"{path or role} ({one.position(token)})"
+        if token < len(one):
+            return f"{place} has {quote(one.corpus.words[token])}"
+        return f"{place if line else path or role} is the end of the text"
+
+    if len(gold) == len(side):
+        advice = "Both have as many tokens: if they are the same text, score with --by-position."
+    else:
+        advice = f"They have {len(gold):,} and {len(side):,} tokens. Tag the same text, whole and unchanged."
+    where = f"{found(gold, tokens[0], 'gold')}, but {found(side, tokens[1], 'predicted')}"
+    return TagwrightError(f"the words differ: {where}. {advice}")

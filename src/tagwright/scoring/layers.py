@@ -1,0 +1,183 @@
+"""Which layer of each corpus to judge, and whether two layers can be judged against each other."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from tagwright.corpus import KINDS, Corpus, Kind
+from tagwright.errors import TagwrightError, quote
+from tagwright.scoring.inputs import Labelling
+from tagwright.spans import OUTSIDE
+
+LayerChoice = str | int | None
+
+
+def choose_layers(
+    gold: Any, predicted: Sequence[Any], layer: LayerChoice, predicted_layer: LayerChoice
+) -> list[Any]:
+    """Gold and then each prediction, with every corpus narrowed to one layer."""
+    if not predicted:
+        return _last_two_columns(gold, layer, predicted_layer)
+    if isinstance(gold, Corpus):
+        name = _gold_layer(gold, predicted[0], layer)
+        if gold.layers[name].kind != "senses" or gold.layers[name].table is None:
+            gold.labels(name)
+        gold = Labelling.of_layer(gold, name)
+    return [gold, *(_predicted_side(gold, source, layer, predicted_layer) for source in predicted)]
+
+
+def made_by_model(corpus: Corpus, gold: Corpus | None = None) -> list[str]:
+    """The layers that taggers added, as opposed to those that came along from the input."""
+    inherited = [] if gold is None else list(gold.layers.values())
+    fresh = [name for name, layer in corpus.layers.items() if layer not in inherited]
+    if gold is not None and corpus.bounds is gold.bounds:
+        return fresh
+    return [name for name in fresh if corpus.layers[name].lexicon is not None]
+
+
+def _gold_layer(gold: Corpus, predicted: Any, wanted: LayerChoice) -> str:
+    made = made_by_model(predicted, gold) if isinstance(predicted, Corpus) else []
+    if wanted is not None or not made:
+        return gold.layer_name(wanted)
+    model_layer = predicted.usual_layer if predicted.usual_layer in made else made[-1]
+    if model_layer in gold.layers:
+        return str(model_layer)
+    return _of_kind(gold, predicted.kind(model_layer))
+
+
+def _of_kind(corpus: Corpus, kind: Kind) -> str:
+    """The usual layer, unless only another one is of this kind."""
+    usual = corpus.layer_name()
+    return next((name for name in (usual, *corpus.layers) if corpus.kind(name) == kind), usual)
+
+
+def _predicted_side(gold: Any, source: Any, layer: LayerChoice, wanted: LayerChoice) -> Any:
+    if not isinstance(source, Corpus):
+        return source
+    if wanted is not None or not isinstance(gold, Labelling):
+        return Labelling.of_layer(source, source.layer_name(layer if wanted is None else wanted))
+    if made := made_by_model(source, gold.corpus):
+        return Labelling.of_layer(source, gold.layer if gold.layer and gold.layer in made else made[-1])
+    name = gold.layer if gold.layer and gold.layer in source.layers else _of_kind(source, gold.kind)
+    side = _past_copy_of_gold(gold, source, Labelling.of_layer(source, name), named=layer is not None)
+    if side.details.table is None:
+        source.labels(str(side.layer))
+    return side
+
+
+def _past_copy_of_gold(gold: Labelling, source: Corpus, first: Labelling, *, named: bool) -> Labelling:
+    """Taggers often append their column to their input, whose own labels would score 100 %."""
+    assert gold.corpus is not None
+    if len(source.layers) == 1:
+        return first
+    truth = gold.corpus.tokens[str(gold.layer)]
+    added = [
+        Labelling.of_layer(source, name)
+        for name in source.layers
+        if name != first.layer
+        and not (name in gold.corpus.layers and len(source.layers) <= len(gold.corpus.layers))
+        and not any(source.tokens[name].equals(gold.corpus.tokens[own]) for own in gold.corpus.layers)
+    ]
+    rivals = [side for side in added if _alike(gold, side)]
+    if rivals and source.tokens[str(first.layer)].equals(truth):
+        return rivals[-1]
+    later = [
+        side
+        for side in rivals
+        if _column(side) > _column(first)
+        and side.layer not in gold.corpus.layers
+        and _share(gold, side) > 0.5
+    ]
+    if later and not named:
+        raise TagwrightError(
+            f"both {describe_layer(first)} and {describe_layer(later[-1])} could hold the predictions. "
+            "Choose one with --predicted-layer.",
+            *first.place(),
+        )
+    return first
+
+
+def _column(side: Labelling) -> int:
+    return side.details.column or 0
+
+
+def _share(gold: Labelling, side: Labelling) -> float:
+    """How many of a side's distinct labels gold has too."""
+    ours, theirs = (set(one.tag_set.types if gold.kind == "spans" else one.tags) for one in (gold, side))
+    return len(ours & theirs) / max(len(theirs), 1)
+
+
+def _alike(gold: Labelling, side: Labelling) -> bool:
+    return (gold.kind == side.kind == "spans") or _share(gold, side) > 0
+
+
+def _last_two_columns(source: Any, layer: LayerChoice, predicted_layer: LayerChoice) -> list[Labelling]:
+    advice = "Give a file of predictions, or a model with -m."
+    if not isinstance(source, Corpus):
+        raise TagwrightError("there is nothing to score. Give the predicted labels after the gold ones.")
+    names = sorted(source.layers, key=lambda name: source.layers[name].column or 0)
+    is_conllu = source.source is not None and source.source.format == "conllu"
+    if len(names) < 2 or (is_conllu and predicted_layer is None):
+        raise TagwrightError(f"there are no gold and predicted columns here. {advice}", *source.place())
+    guess = names[-1] if predicted_layer is None else source.layer_name(predicted_layer)
+    truth = [name for name in names if name != guess][-1] if layer is None else source.layer_name(layer)
+    source.labels(truth)
+    gold, predicted = Labelling.of_layer(source, truth), Labelling.of_layer(source, guess)
+    if truth == guess or (predicted_layer is None and not _alike(gold, predicted)):
+        raise TagwrightError(
+            f"{describe_layer(gold)} and {describe_layer(predicted)} do not look like gold labels and "
+            f"predictions of them. {advice}",
+            *source.place(),
+        )
+    return [gold, predicted]
+
+
+def describe_layer(side: Labelling) -> str:
+    return f"{side.layer} (column {side.details.column})" if side.details.column else str(side.layer)
+
+
+def common_kind(gold: Labelling, predicted: Sequence[Labelling], wanted: str | None) -> Kind:
+    """What the labels are to be judged as. Refuses predictions of another kind."""
+    for known in KINDS:
+        if wanted == known:
+            return known
+    if wanted is not None:
+        raise TagwrightError(f"unknown kind {quote(wanted)}. Choose from {', '.join(KINDS)}.")
+    kind = gold.kind
+    if kind == "tags" and gold.details.kind is None:
+        # A short gold column may not show what it is, as `PER PER O` does not; its predictions may.
+        for side in predicted:
+            plain = side.details.kind is None and not any(side.tag_set.letters)
+            if side.kind != "tags" and not plain and _names_in(gold) & _names_in(side):
+                kind = side.kind if side.kind == "senses" or _has_outside(gold) else kind
+    for side in predicted:
+        if side.kind != kind and not _fits(gold, side, kind):
+            raise TagwrightError(
+                f"the gold labels are {kind} ({_sample(gold)}) and the predictions are {side.kind} "
+                f"({_sample(side)}). Choose the layers with --layer and --predicted-layer, or force one "
+                "reading with --kind.",
+                *gold.place(),
+            )
+    return kind
+
+
+def _fits(gold: Labelling, side: Labelling, kind: Kind) -> bool:
+    if not side.tags or set(gold.tags) & set(side.tags):
+        return side.details.table is None or kind != "tags"
+    if side.details.kind is not None:
+        return False
+    if kind == "spans":
+        return _has_outside(side) or bool(_names_in(gold) & _names_in(side))
+    return side.kind == "tags"
+
+
+def _has_outside(side: Labelling) -> bool:
+    return bool((side.tag_set.role[:-1] == OUTSIDE).any())
+
+
+def _names_in(side: Labelling) -> set[str]:
+    table = side.details.table
+    return set(side.tag_set.types if table is None else table["label"].drop_nulls().unique())
+
+
+def _sample(side: Labelling) -> str:
+    return ", ".join(quote(tag, 20) for tag in side.tags[:3])

@@ -1,0 +1,206 @@
+"""`score`: from whatever users hold to a result."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import PurePath
+from typing import Any, get_args
+
+from tagwright.corpus import Kind
+from tagwright.errors import TagwrightError, quote
+from tagwright.lexicon import Lexicon
+from tagwright.scoring.inputs import LabelNames, Labelling, as_labellings
+from tagwright.scoring.judging import Reference
+from tagwright.scoring.layers import LayerChoice, choose_layers, common_kind
+from tagwright.scoring.result import Scores
+from tagwright.scoring.sense_judging import some_of
+from tagwright.scoring.span_judging import type_names
+from tagwright.scoring.system import SystemScore
+from tagwright.scoring.training import Training, lexicon_of
+from tagwright.scoring.units import Repair, Settings
+from tagwright.spans import TagSet, scheme_named
+from tagwright.version import __version__
+
+RESAMPLES = 10_000
+
+
+def score(
+    gold: Any,
+    *predicted: Any,
+    layer: LayerChoice = None,
+    predicted_layer: LayerChoice = None,
+    train: Any = None,
+    kind: Kind | None = None,
+    scheme: str | None = None,
+    repair: Repair = "conlleval",
+    labels: Iterable[str] | None = None,
+    map: Mapping[str, str] | None = None,
+    by_position: bool = False,
+    names: Sequence[str] | None = None,
+    label_names: LabelNames | None = None,
+    words: Any = None,
+    sentences: Any = None,
+    resamples: int = RESAMPLES,
+    seed: int = 0,
+) -> Scores:
+    """Judge one or more systems' labels against gold ones.
+
+    Each side is a corpus; or for each sentence a list of labels, of (word, label) pairs, of
+    (start, end, label) spans or of integer ids; or one flat list or data-frame column of labels.
+    A corpus alone is scored on its last two columns.
+
+    >>> score([["B-PER", "I-PER", "O", "B-LOC"]], [["B-PER", "I-PER", "O", "O"]]).micro.recall
+    0.5
+
+    layer, predicted_layer: a corpus's layer, by name or column number.
+    train: a model, a corpus, or sentences of words or pairs. It defines known words and the baseline.
+    kind, scheme: how to read the labels; by default they tell.
+    repair: ill-formed spans are read as "conlleval" reads them; or "discard" or "refuse" them.
+    labels: score only these. map: rename labels on both sides first; a span type renamed to "O" is dropped.
+    by_position: accept words that differ, if there are as many on both sides.
+    names: what to call the systems.
+    label_names: the label of each integer id. Tokens whose gold id is -100 are left out.
+    words, sentences: for bare labels, their words; and for flat columns, each token's sentence id.
+    resamples, seed: for the significance test between systems.
+    """
+    settings = checked_settings(scheme, repair, labels, map, by_position)
+    if resamples < 1 or seed < 0:
+        raise TagwrightError("resamples must be at least 1, and the seed at least 0.")
+    chosen = choose_layers(gold, predicted, layer, predicted_layer)
+    truth, *sides = as_labellings(chosen, label_names, words, sentences)
+    if not truth.tags and truth.details.table is None:
+        raise TagwrightError("there are no gold labels to score against.", *truth.place())
+    reference = Reference(truth, common_kind(truth, sides, kind or (scheme and "spans")), settings)
+    trainings = _trainings(reference, sides, train)
+    systems = [
+        SystemScore(name, reference.judge(side), training)
+        for name, side, training in zip(system_names(sides, names), sides, trainings, strict=True)
+    ]
+    signature = _signature(reference, systems, f"resamples:{resamples}|seed:{seed}")
+    return Scores(
+        reference.kind, truth.layer, signature, systems, [*_notes(reference, systems)], resamples, seed
+    )
+
+
+def checked_settings(
+    scheme: str | None,
+    repair: Repair,
+    labels: Iterable[str] | None,
+    renames: Mapping[str, str] | None,
+    by_position: bool,
+) -> Settings:
+    if repair not in get_args(Repair):
+        raise TagwrightError(f"unknown repair {quote(repair)}. Choose from {', '.join(get_args(Repair))}.")
+    wanted = None if labels is None else frozenset([labels] if isinstance(labels, str) else map(str, labels))
+    return Settings(
+        scheme_named(scheme) if scheme else None, repair, wanted, dict(renames or {}), by_position
+    )
+
+
+def system_names(sides: Sequence[Labelling], given: Sequence[str] | None) -> list[str]:
+    """The names given, else those of the files; all different."""
+    if given is not None and (isinstance(given, str) or len(given) != len(sides)):
+        raise TagwrightError(f"names must be a list with one name for each of the {len(sides)} systems.")
+    paths = [None if side.details.lexicon else side.place()[0] for side in sides]
+    names = given or short_names([path or "system" for path in paths])
+    repeated, seen = Counter(names), Counter[str]()
+    return [name if repeated[name] == 1 else f"{name} {seen.update([name]) or seen[name]}" for name in names]
+
+
+def short_names(paths: Sequence[str]) -> list[str]:
+    """Files' names without their folders, unless it is the folders that tell them apart."""
+    names = [PurePath(path).name or path for path in paths]
+    return names if len(set(names)) == len(set(paths)) else list(paths)
+
+
+def _trainings(reference: Reference, sides: Sequence[Labelling], train: Any) -> list[Training | None]:
+    gold = reference.gold
+    if isinstance(train, Training):
+        return [train] * len(sides)
+    if gold.corpus is None:
+        if train is not None:
+            raise TagwrightError("known words cannot be told without the gold words. Give them with words=.")
+        return [None] * len(sides)
+    given = None if train is None else lexicon_of(train, gold, reference.kind)
+    lexicons: list[Lexicon | None] = [given or side.details.lexicon for side in sides]
+    shared = {lexicon: lexicon and Training(lexicon, gold, reference.kind) for lexicon in lexicons}
+    return [shared[lexicon] for lexicon in lexicons]
+
+
+def _signature(reference: Reference, systems: Sequence[SystemScore], test: str) -> str:
+    settings = reference.settings
+    parts = [f"tagwright:{__version__}", f"kind:{reference.kind}"]
+    if reference.kind == "spans":
+        readings = [reference.spans, *(system.judgement.spans for system in systems)]
+        schemes = dict.fromkeys(reading.scheme or "offsets" for reading in readings if reading)
+        parts += [f"scheme:{'/'.join(schemes)}", f"repair:{settings.repair}"]
+    else:
+        parts += ["scheme:none", "repair:none"]
+    if settings.renames:
+        parts.append("map:" + ",".join(f"{old}={new}" for old, new in sorted(settings.renames.items())))
+    if settings.labels is not None:
+        parts.append("labels:" + ",".join(sorted(settings.labels)))
+    if settings.by_position:
+        parts.append("align:position")
+    if any(system.judgement.cuts for system in systems):
+        parts.append("align:characters")
+    return "|".join(parts + [test] * (len(systems) > 1))
+
+
+def absent_labels(settings: Settings, sides: Sequence[Labelling], kind: Kind) -> Iterator[str]:
+    """Notes on what `map` and `labels` name in vain. A choice of labels that leaves none is refused."""
+    if settings.labels is None and not settings.renames:
+        return
+    present = {label for side in sides for label in _labels_of(side, kind)}
+    if absent := sorted(set(settings.renames) - present):
+        yield f"nothing to rename: no label is {some_of(absent)}."
+    present = set(settings.renamed(present))
+    if settings.labels is not None and not settings.labels & present:
+        raise TagwrightError(f"none of the chosen labels occurs. The labels are {some_of(sorted(present))}.")
+    if absent := sorted((settings.labels or present) - present):
+        yield f"chosen, but on neither side: {some_of(absent)}."
+
+
+def _labels_of(side: Labelling, kind: Kind) -> list[str]:
+    if kind != "tags" and side.details.table is not None:
+        labels = side.details.table["label"].drop_nulls().unique().to_list()
+    else:
+        labels = side.tag_set.types if kind == "spans" else side.tags
+    return type_names(labels, Settings()) if kind == "spans" else labels
+
+
+def _notes(reference: Reference, systems: Sequence[SystemScore]) -> Iterator[str]:
+    sides = [reference.gold, *(system.judgement.side for system in systems)]
+    yield from absent_labels(reference.settings, sides, reference.kind)
+    if left_out := systems[0].judgement.left_out:
+        what = "instances" if reference.kind == "senses" else "tokens"
+        yield f"{left_out:,} {what} have no gold label, and are left out."
+    for system in systems:
+        yield from (f"{system.name}: {note}" for note in (*system.judgement.notes, *_suspicions(system)))
+
+
+def _suspicions(system: SystemScore) -> Iterator[str]:
+    gold, side = system.gold, system.judgement.side
+    in_gold = [label for label, counts in system.labels.items() if counts.support]
+    foreign = {label: counts.fp for label, counts in system.labels.items() if not counts.support}
+    if in_gold and system.kind != "senses" and 2 * sum(foreign.values()) > system.micro.tp + system.micro.fp:
+        yield (
+            f"most predictions have labels that gold never uses ({some_of([*foreign])}; gold has "
+            f"{some_of(in_gold)}). Check --layer, or rename them with --map."
+        )
+    if system.kind != "senses" and system.judgement.cuts is None and side.details.table is None:
+        if blank := int((gold.labelled & ~side.labelled).sum()):
+            yield f"{blank:,} tokens have no predicted label."
+    if system.training is not None and (taught := system.training.labels):
+        settings = system.judgement.reference.settings
+        seen = (
+            type_names(TagSet.parse(taught).types, settings)
+            if system.kind == "spans"
+            else settings.renamed(taught)
+        )
+        if unseen := sorted(set(in_gold) - set(seen)):
+            cases = sum(system.labels[label].support for label in unseen)
+            yield f"{cases:,} gold labels were never seen in training: {some_of(unseen)}."
+    if system.headline == 1 and gold.corpus and side.corpus and side.corpus is not gold.corpus:
+        shared = [name for name in gold.corpus.layers if name in side.corpus.layers and name != gold.layer]
+        if changed := [n for n in shared if not gold.corpus.tokens[n].equals(side.corpus.tokens[n])]:
+            yield f"{side.layer} may be a copy of gold, since it is {changed[0]} that differs. Check --layer."
