@@ -9,14 +9,14 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from tagwright.arrays import Ints, bounds_of, dictionary_code
+from tagwright.arrays import Bools, Ints, bounds_of, dictionary_code
 from tagwright.corpus import Corpus, document_table
 from tagwright.errors import TagwrightError
 from tagwright.formats.text.languages import language_code, language_of
 from tagwright.formats.text.sentences import Tokens, sentence_bounds
 from tagwright.formats.text.words import word_splitter
 
-__all__ = ["language_code", "split_lines", "split_text"]
+__all__ = ["language_code", "split_lines", "split_text", "touches_next"]
 
 _OTHER_SPACE = r"[\s\p{Cc}\u200b\ufeff--[ \n]]"
 
@@ -59,6 +59,13 @@ def split_lines(text: str, *, path: str | None = None) -> Corpus:
     words, start, line = _runs(text, r"\t", path)
     tokens = Tokens(words, np.arange(len(words)), start, start + words.str.len_chars().to_numpy(), line)
     return _corpus(tokens, np.append(np.flatnonzero(np.diff(line, prepend=0)), len(words)), text, path)
+
+
+def touches_next(corpus: Corpus) -> Bools:
+    """Which tokens are known to have no space after them."""
+    if "start" not in corpus.tokens.columns:
+        return np.zeros(len(corpus), np.bool_)
+    return (corpus.tokens["end"] == corpus.tokens["start"].shift(-1)).fill_null(False).to_numpy()
 
 
 def _runs(text: str, other_space: str, path: str | None) -> tuple[pl.Series, Ints, Ints]:

@@ -12,7 +12,9 @@ from tagwright.formats.text.words import with_stop
 
 _STOP = r"^[\p{Sentence_Terminal}…\u037e།]+$"
 _UNSPACED_STOP = "^[。！？｡]"
-_CLOSER = r"""^[\p{Pe}\p{Pf}\p{Pi}"'*_]+$"""
+_CLOSER = r"^[\p{Pe}\p{Pf}]+$"
+# Where sentences have a space between them, more can trail a stop: any quote, or a footnote mark.
+_TRAILER = r"""^([\p{Pe}\p{Pf}\p{Pi}"'*_\[]+|[\d,]*\d|[¹²³⁰-⁹]+)$"""
 _CONTINUATION = r"^[,;:\p{Pe}\p{Sentence_Terminal}]$|^[:;=]-?[()DPp]+$|^\p{Extended_Pictographic}"
 
 
@@ -53,13 +55,13 @@ def sentence_bounds(tokens: Tokens, language: Language) -> NDArray[np.int64]:
 
 def _after_stops(tokens: Tokens, stops: Ints, language: Language) -> Ints:
     """The tokens that open a sentence after one of these stops."""
-    last = len(tokens.form) - 1
     unspaced = tokens.matching(_UNSPACED_STOP, stops)
-    # Closing quotes and brackets stay with the sentence that they close.
-    closers = tokens.forms.str.contains(_CLOSER).to_numpy()[tokens.form]
     touching = np.append(False, tokens.start[1:] == tokens.end[:-1])
-    others = np.append(np.flatnonzero(~(closers & touching)), last)
-    following = others[np.searchsorted(others[:-1], stops, side="right")]
+    following = _past(tokens, _TRAILER, touching, stops)
+    if unspaced.any():
+        following = np.where(unspaced, _past(tokens, _CLOSER, touching, stops), following)
+    within = following < len(tokens.form)
+    stops, following, unspaced = stops[within], following[within], unspaced[within]
     before = np.maximum(stops - 1, 0)
 
     lower = tokens.matching(r"^\p{Ll}", following)
@@ -68,8 +70,10 @@ def _after_stops(tokens: Tokens, stops: Ints, language: Language) -> Ints:
     full_stop = tokens.matching(r"^\.$", stops)
     numbered = tokens.among([form[:-1] for form in with_stop(language.numbering)], before)
     numbered &= tokens.matching(r"^\d", following)
-    opens_line = (before == 0) | (tokens.line[before] > tokens.line[np.maximum(before - 1, 0)] + 1)
-    ordinal = tokens.matching(r"^\d\d?$", before) & (opens_line | lower | (language.code == "de"))
+    earlier = np.maximum(before - 1, 0)
+    listed = (before == 0) | (tokens.line[before] > tokens.line[earlier] + 1)
+    listed |= tokens.matching(r"^[.:!?]$", earlier) & ~touching[before]
+    ordinal = tokens.matching(r"^\d\d?$", before) & (listed | lower | (language.code == "de"))
     goes_on = (
         tokens.matching(_CONTINUATION, following)
         | (touching[following] & ~unspaced & ~capital)
@@ -80,4 +84,11 @@ def _after_stops(tokens: Tokens, stops: Ints, language: Language) -> Ints:
     if language.code not in ("en", "la"):
         # The list of abbreviations is short here, so a stop before a small letter is likelier to be one.
         goes_on |= lower & tokens.matching(r"^\w{1,4}$", before)
-    return following[~goes_on & ~(closers & touching)[following]]
+    return following[~goes_on]
+
+
+def _past(tokens: Tokens, pattern: str, touching: Bools, stops: Ints) -> Ints:
+    """The first token after each stop that does not both match and touch the one before."""
+    attached = tokens.forms.str.contains(pattern).to_numpy()[tokens.form] & touching
+    others = np.flatnonzero(np.append(~attached, True))
+    return others[np.searchsorted(others, stops, side="right")]

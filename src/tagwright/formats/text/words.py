@@ -9,14 +9,15 @@ from tagwright.formats.text.languages import ENGLISH, Language
 
 # The rules read a stand-in for each character outside ASCII, so that they hold in every script.
 _UPPER, _LOWER, _MARK, _JOINER, _UNSPACED, _FLAG_HALF = "Éé\u0301\u200d字\U0001f1e6"
-_UNSPACED_SCRIPTS = ("CJK", "IDEOGRAPHIC", "HIRAGANA", "KATAKANA", "HALFWIDTH KATA", "THAI", "LAO", "KHMER")
-_UNSPACED_SCRIPTS += ("MYANMAR",)  # type: ignore[assignment]
+_UNSPACED_SCRIPT = re.compile("CJK|IDEOGRAPHIC|HIRAGANA|(HALFWIDTH )?KATAKANA|THAI|LAO|KHMER|MYANMAR")
 
 _LETTER = f"[A-Za-z{_UPPER}{_LOWER}]"
 _ALNUM = f"[A-Za-z0-9{_UPPER}{_LOWER}{_MARK}{_JOINER}]"
 _END = f"(?!{_ALNUM})"
 _WORD = f"(?![{_MARK}{_JOINER}]){_ALNUM}++(?:[_&@·]{_ALNUM}++)*+"
-_ENDINGS = "com|org|net|edu|gov|mil|info|io|uk|de|fr|ca|au|nz|docx?|xlsx?|pptx?|pdf|txt|csv|html?|jpe?g|gif|png"
+_ENDINGS = (
+    "com|org|net|edu|gov|mil|info|io|uk|de|fr|ca|au|nz|docx?|xlsx?|pptx?|pdf|txt|csv|html?|jpe?g|gif|png"
+)
 _IN_ADDRESS = f'[^<>"“”«»()\\[\\]{_UNSPACED}，。]'
 
 # Every repeat that can fail is bounded or possessive, so the time is linear in the length.
@@ -66,7 +67,7 @@ class _StandIns(dict[int, str]):
             stand_in = character
         elif character in "’´":
             stand_in = "'"
-        elif category[0] in "LM" and name.startswith(_UNSPACED_SCRIPTS):
+        elif category[0] in "LM" and _UNSPACED_SCRIPT.match(name):
             stand_in = _UNSPACED
         elif category[0] == "M" or category == "Cf" or name.startswith("EMOJI MODIFIER"):
             stand_in = _MARK
@@ -102,7 +103,15 @@ def word_splitter(language: Language) -> Callable[[str], list[str]]:
     # A lone capital is an initial, except for the English pronoun.
     initial = rf"{'(?!I)' if english else ''}(?<!['&/])[A-Z{_UPPER}]{_MARK}*+\.(?!\.)"
     dotted = rf"{_LETTER}(?:\.{_LETTER}{_END})++(?:\.(?!\.\.))?|Ph\.D\.?|[MB]\.Sc\.?"
-    rules = (rf"{_UNSPACED}[{_UNSPACED}{_MARK}]*+", *_ADDRESSES, dotted, initial, *_NUMBERS, *words, *_SYMBOLS)
+    rules = (
+        rf"{_UNSPACED}[{_UNSPACED}{_MARK}]*+",
+        *_ADDRESSES,
+        dotted,
+        initial,
+        *_NUMBERS,
+        *words,
+        *_SYMBOLS,
+    )
     next_tokens = re.compile("|".join(rules)).finditer
     abbreviations = with_stop(f"{language.titles} {language.abbreviations}")
     fused = _FIRST_PART if english else {}
