@@ -96,6 +96,12 @@ def _account(decision: Row, reasons: list[Row], top: int) -> _Account:
         facts.append(f"probability {_probability(decision['confidence'])}")
     weighed = bool(reasons) and reasons[0].get("runner_up") is not None
     lines = _contributions(reasons, top) if weighed else _rules(reasons[:top])
+    if reasons and not weighed and decision["span_confidence"] is not None:
+        given = reasons[0]["label"]
+        if given and given != decision["label"] and reasons[0].get("total") is not None:
+            lines.insert(
+                1, ("", f"{given} is written {decision['label']} here, so that the span is well formed")
+            )
     label = "no answer" if decision["label"] is None else decision["label"]
     return _Account(decision["word"], label, ", ".join(facts), lines)
 

@@ -1,0 +1,1 @@
+"""Word senses: finding the target words, and the log-linear classifier."""
