@@ -92,7 +92,7 @@ def spelt(words: Coded, attributes: set[str]) -> dict[str, Coded]:
 def digits_of(column: Coded, digit: Mapping[str, int]) -> Longs:
     codes, values = column
     digits = np.fromiter(map(digit.get, values, repeat(UNSEEN)), np.int64, len(values))
-    return np.append(digits, UNSEEN).take(codes)
+    return np.asarray(np.append(digits, UNSEEN)[codes])
 
 
 def ranges(starts: Ints, lengths: Ints) -> Longs:

@@ -16,7 +16,7 @@ SPELLINGS: dict[str, Callable[[str], str]] = {
     "lower": str.lower,
     "suffix2": lambda word: word[-2:],
     "suffix3": lambda word: word[-3:],
-    "stem": lambda word: word[:5].lower(),
+    "stem": lambda word: word.lower() if len(word) < 5 else word[:5].lower() + "...",
     "shape": lambda word: _shape(word),
 }
 # Each attribute's name, and its wording. The first {} is the place, the second the value.
@@ -25,7 +25,7 @@ _WORDING = {
     "lower": ("word", 'the word{} is "{}"'),
     "suffix2": ("last 2 letters", "the word{} ends in -{}"),
     "suffix3": ("last 3 letters", "the word{} ends in -{}"),
-    "stem": ("first 5 letters", "the word{} starts with {}-"),
+    "stem": ("first 5 letters", 'the word{} is "{}"'),
     "shape": ("shape", "the word{} is {}"),
     "pos": ("part of speech", "the POS tag{} is {}"),
     "tag": ("tag", "the tag{} is {}"),

@@ -19,8 +19,8 @@ from tagwright.taggers.rules.spelling import SpanSpelling
 from tagwright.taggers.rules.tagger import Rules, RuleTagger, strength
 from tagwright.taggers.rules.templates import UNAMBIGUOUS, parse_templates
 
-SMOOTHING = 0.1
-WINDOW = 10
+SMOOTHING = 0.05
+WINDOW = 5
 UNAMBIGUOUS_PERCENT, UNAMBIGUOUS_COUNT = 98, 5
 
 BACKOFF = """
