@@ -9,9 +9,10 @@ import polars as pl
 
 from tagwright.arrays import Ints
 from tagwright.corpus import Corpus, Layer
+from tagwright.errors import TagwrightError
 from tagwright.formats import roles
 from tagwright.formats.grid import MISSING, Edit, Grid
-from tagwright.formats.layout import DOCUMENT_MARK, MARKUP, METADATA, Layout, best_sample, work_out
+from tagwright.formats.layout import DOCUMENT_MARK, MARKUP, METADATA, Layout, Sample, best_sample, work_out
 from tagwright.formats.source import (
     SAMPLE_BYTES,
     Content,
@@ -26,6 +27,10 @@ _NEW_DOCUMENT = (
     rf"^(?:{DOCUMENT_MARK}|#\s*(?:newdoc\b|(?:\w+:)?document_id\s*=|begin document)|\s*<(?:text|doc)[ >])"
 )
 _DOCUMENT_NAME = r"""^#.*?id\s*=\s*(.*\S)|\sid=["']([^"']*)"""
+# A spreadsheet would run these, so CSV has them behind an apostrophe. Any already so get one more.
+_FORMULA = r"'*(?:[=@].|[-+].*[\p{L}(=|]|[-+].*\d[-+*/^&])"
+LIKE_FORMULA = f"^{_FORMULA}"
+_LONG_SENTENCE = 500
 _SENTENCE_MARKUP = r"^\s*</?(?:s|p|sentence)[ >]"
 
 
@@ -39,6 +44,8 @@ def parse(content: Content, layout: Layout) -> Corpus:
     rows, empty, odd = _classify(grid, layout)
     places = {name: place for place, name in enumerate(layout.names) if name != roles.IGNORED}
     table = grid.columns(rows, places)
+    if layout.format == "csv" and b"'" in content.data:
+        table = table.with_columns(pl.all().str.replace(f"^'({_FORMULA})", "$1"))
     breaks = np.concatenate(
         [empty, odd.filter(pl.col("blank") | pl.col("line").str.contains(_SENTENCE_MARKUP))["row"]]
     )
@@ -55,10 +62,12 @@ def parse(content: Content, layout: Layout) -> Corpus:
     )
     extras = ["comment or XML lines"] * odd["line"].str.contains(r"^\s*[#<]").any()
     extras += ["columns that are not layers"] * bool({roles.IGNORED, roles.MISC} & set(layout.names))
+    unbroken = corpus.sentence_count == 1 and len(corpus) > _LONG_SENTENCE
+    notes = ["it has no sentence breaks, so it is one sentence."] * unbroken
     rewrite = partial(_rewrite, content, layout, rows)
     shape = (layout.separator, layout.names, layout.quoted)
     return Original(layout.format, corpus, rewrite, content.coding, extras, layout.heading, shape).attached(
-        layout.describe()
+        layout.describe(), *notes
     )
 
 
@@ -120,7 +129,7 @@ def document_starts(tokens: Ints, rows: Ints, lines: pl.Series) -> dict[int, str
 
 
 def from_table(
-    path: str,
+    path: str | None,
     table: pl.DataFrame,
     line: Ints,
     breaks: Ints,
@@ -133,20 +142,20 @@ def from_table(
     breaks: the tokens that follow an empty row. They count only if no column numbers the sentences.
     """
     numbered = roles.SENTENCE in names and table[roles.SENTENCE].null_count() < table.height
-    starts = [_changes(table[roles.SENTENCE]) if numbered else breaks]
+    starts = [changes(table[roles.SENTENCE]) if numbered else breaks]
     if roles.INDEX in names and not numbered:
         index = table[roles.INDEX].cast(pl.Int64, strict=False)
         starts.append(((index <= 1) & (index.diff() < 0)).arg_true().to_numpy())
     if roles.MISC in names:
         starts.append(table[roles.MISC].str.contains("EndOfSentence", literal=True).arg_true().to_numpy() + 1)
     if roles.DOCUMENT in names:
-        changes = _changes(table[roles.DOCUMENT])
-        documents = dict(zip(changes.tolist(), table[roles.DOCUMENT].gather(changes), strict=True))
+        firsts = changes(table[roles.DOCUMENT])
+        documents = dict(zip(firsts.tolist(), table[roles.DOCUMENT].gather(firsts), strict=True))
     layers = {name: Layer(column=place) for place, name in enumerate(names, 1) if roles.is_layer(name)}
     return assemble(path, table, line, np.concatenate(starts), documents, layers, usual_layer)
 
 
-def _changes(column: pl.Series) -> Ints:
+def changes(column: pl.Series) -> Ints:
     """Where a new value starts. An empty cell goes on with the value above it."""
     filled = column.forward_fill()
     return filled.ne_missing(filled.shift()).arg_true().to_numpy().astype(np.int64)
@@ -155,17 +164,22 @@ def _changes(column: pl.Series) -> Ints:
 def _rewrite(content: Content, layout: Layout, rows: Ints, corpus: Corpus, changed: Sequence[str]) -> bytes:
     grid = Grid(content, layout.separator, quoted=layout.quoted)
     separator = layout.separator or ("\t" if b"\t" in content.data[:SAMPLE_BYTES] else " ")
-    quoting = layout.quoted or layout.format == "csv"
+    quoting = layout.quoted or layout.format in ("csv", "xlsx")
     if not quoting:
         refuse_characters(corpus, changed, "\r\n" + (layout.separator or " \t"), "this column file")
     last = len(layout.names) - 1
     edits = []
     for name in sorted(changed, key=lambda name: name not in layout.names):
-        labels, targets = corpus.tokens[name].fill_null("" if layout.format == "csv" else MISSING), rows
+        labels, targets = (
+            corpus.tokens[name].fill_null("" if layout.separator in (",", ";") else MISSING),
+            rows,
+        )
         if name not in layout.names and layout.heading and content.first_line == 1:
             labels, targets = pl.Series([name]).append(labels), np.append(_header_row(grid, layout), rows)
+        if layout.format == "csv":
+            labels = pl.select(_inert(pl.lit(labels))).to_series()
         if quoting:
-            labels = pl.select(csv_cell(pl.lit(labels), separator)).to_series()
+            labels = pl.select(_csv_cell(pl.lit(labels), separator)).to_series()
         if name in layout.names:
             edits.append(Edit(*grid.cell(targets, layout.names.index(name)), labels))
         else:
@@ -177,7 +191,11 @@ def _rewrite(content: Content, layout: Layout, rows: Ints, corpus: Corpus, chang
     return grid.spliced(edits)
 
 
-def csv_cell(text: pl.Expr, separator: str) -> pl.Expr:
+def _inert(text: pl.Expr) -> pl.Expr:
+    return text.str.replace(LIKE_FORMULA, "'$0")
+
+
+def _csv_cell(text: pl.Expr, separator: str) -> pl.Expr:
     quoted = '"' + text.str.replace_all('"', '""', literal=True) + '"'
     return pl.when(text.str.contains_any([separator, '"', "\n", "\r"])).then(quoted).otherwise(text)
 
@@ -185,6 +203,18 @@ def csv_cell(text: pl.Expr, separator: str) -> pl.Expr:
 def filled_layers(corpus: Corpus) -> list[str]:
     """The layers worth a column: those with any label."""
     return [name for name in corpus.layers if corpus.tokens[name].null_count() < len(corpus)]
+
+
+def token_table(corpus: Corpus) -> pl.DataFrame:
+    """A row per token: its document if that matters, and its sentence, word and layers."""
+    table = corpus.tokens.select(pl.col("sentence").cast(pl.Int64) + 1, "word", *filled_layers(corpus))
+    names = corpus.documents["name"]
+    if len(names) <= 1 and not names.count():
+        return table
+    names = names.fill_null(corpus.documents["path"])
+    if names.has_nulls() or names.is_duplicated().any():
+        names = pl.int_range(1, len(names) + 1, eager=True).cast(pl.String)
+    return table.insert_column(0, names.gather(corpus.tokens["document"]).alias("document"))
 
 
 def framed(corpus: Corpus, rows: pl.Expr, document: pl.Expr, opening: pl.Expr | str, closing: str) -> bytes:
@@ -210,7 +240,9 @@ def document_comment(corpus: Corpus, unnamed: str) -> pl.Expr:
 
 
 def write(corpus: Corpus, format: str) -> bytes:
-    """Tab-separated columns, under a header only if their names could not be told without one."""
+    """CSV; or tab-separated columns, under a header only if their names could not be told without one."""
+    if format == "csv":
+        return token_table(corpus).with_columns(_inert(pl.col(pl.String))).write_csv().encode()
     layers = filled_layers(corpus)
     refuse_characters(corpus, ["word", *layers], "\t\r\n", "a column file")
     row = pl.concat_str("word", *(pl.col(name).fill_null(MISSING) for name in layers), separator="\t")
@@ -227,6 +259,13 @@ def write(corpus: Corpus, format: str) -> bytes:
     names = ("word", *layers)
     for heading in ("", "\t".join(names) + "\n"):
         content = Content("", heading.encode() + body[: 2 * SAMPLE_BYTES])
-        if work_out(content, best_sample(content, Options(separator="tab")), Options()).names == names:
+        if _names_in(content) == names:
             return heading.encode() + body
     return f"# global.columns = {' '.join(name.replace(' ', '_') for name in names)}\n".encode() + body
+
+
+def _names_in(content: Content) -> tuple[str, ...]:
+    try:
+        return work_out(content, Sample(content, "\t"), Options()).names
+    except TagwrightError:
+        return ()

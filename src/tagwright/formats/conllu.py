@@ -23,7 +23,7 @@ from tagwright.formats.source import Content, Options, Original, assemble, refus
 
 WIDTH = 10
 _LAYER_PLACES = {"lemma": 2, "upos": 3, "xpos": 4, "feats": 5, "deprel": 7}
-_MISC_PLACE = 9
+_HEAD_PLACE, _MISC_PLACE = 6, 9
 _ENTITY_KEYS = ("ner", "ne")
 # MISC has no room for these in a value, and spells them as its SpacesAfter attribute does.
 _ESCAPES = {"\\": r"\\", "|": r"\p", " ": r"\s"}
@@ -44,7 +44,8 @@ def read(content: Content, options: Options) -> Corpus:
     starts = np.searchsorted(rows, breaks)
     corpus = assemble(content.name, table, grid.line_numbers(rows), starts, documents, layers, "upos")
     extras = ["comments"] * bool(len(comments)) + ["multiword tokens and empty nodes"] * has_ranges
-    extras.append("the HEAD, DEPS and MISC columns")
+    extras += ["HEAD and DEPS"] * bool(grid.bytes[grid.cell(rows[:1], _HEAD_PLACE)[0]] != ord(MISSING))
+    extras += ["MISC"] * (not keys and table["misc"].null_count() < len(rows))
     rewrite = partial(_rewrite, content, separator, rows, keys)
     return Original("conllu", corpus, rewrite, content.coding, extras).attached("CoNLL-U")
 

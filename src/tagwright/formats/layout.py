@@ -46,7 +46,12 @@ class Layout:
 
     def describe(self) -> str:
         parted = next((name for name, mark in SEPARATORS.items() if mark == self.separator), self.separator)
-        title = {"columns": f"{parted}-separated columns", "csv": "CSV", "vertical": "a vertical file"}
+        title = {
+            "columns": f"{parted}-separated columns",
+            "csv": "CSV",
+            "xlsx": "a workbook",
+            "vertical": "a vertical file",
+        }
         if self.names == (roles.WORD,) and self.format == "columns":
             return "one word per line"
         return f"{title.get(self.format, self.format)} ({', '.join(self.names)})"
@@ -66,7 +71,9 @@ class Sample:
         self.heading = 0
         usual_size = _commonest_size(rows)
         for place, row in enumerate(rows[:_MAX_TITLE_ROWS]):
-            if usual_size <= len(row) <= MAX_COLUMNS and roles.is_header(row, rows[place + 1 :]):
+            if usual_size <= len(row) <= MAX_COLUMNS and (
+                roles.is_header(row, rows[place + 1 :]) or self._names_only_column(row, place)
+            ):
                 self.header, self.heading, rows = row, numbered[place][0], rows[place + 1 :]
                 break
             if separator and _filled(row) >= usual_size > 1 and not any(" " in cell for cell in row):
@@ -78,6 +85,9 @@ class Sample:
         self.columns = [
             Column([row[place] for row in self.rows]) for place in range(min(width, MAX_COLUMNS + 1))
         ]
+
+    def _names_only_column(self, row: Sequence[str], place: int) -> bool:
+        return self.separator == "," and place == 0 and len(row) == 1 and bool(roles.names_from_header(row))
 
     def _cut(self, line: str) -> list[str]:
         if self.separator is None:
@@ -148,8 +158,10 @@ def best_sample(content: Content, options: Options) -> Sample:
     if options.separator is not None:
         return Sample(content, _separator_named(options.separator))
     lines = [line for line in content.sample if line.strip() and not _NOT_A_TOKEN.match(line)]
-    marks = ",;\t" if "csv" in (options.format, extension(content.name)[1:]) else "\t,;|"
+    marks = ",;\t" if "csv" in (options.format, extension(content.name)[1:]) else "\t,;"
     likely = [mark for mark in marks if 2 * sum(mark in line for line in lines) >= max(len(lines), 1)]
+    if not likely and marks[0] == "," and not any(" " in line.strip() for line in lines):
+        return Sample(content, ",")
     samples = []
     for separator in (*likely, None):
         samples.append(Sample(content, separator))
@@ -174,7 +186,7 @@ def is_vertical(content: Content) -> bool:
     return any(re.match(r"</?(?:s|text|doc|p|corpus)[ >]", tag) for tag in tags)
 
 
-def given_names(names: Sequence[str], width: int, path: str) -> tuple[str, ...]:
+def given_names(names: Sequence[str], width: int, path: str | None) -> tuple[str, ...]:
     """The user's names for the columns, checked. Columns past the last name are left alone."""
     named = [roles.IGNORED if name in ("", "-") else name for name in names]
     reserved = any(name in TOKEN_COLUMNS and roles.is_layer(name) for name in named)
@@ -185,6 +197,24 @@ def given_names(names: Sequence[str], width: int, path: str) -> tuple[str, ...]:
             path,
         )
     return roles.unique_names(named + [roles.IGNORED] * (width - len(named)))
+
+
+def checked_names(names: tuple[str, ...], columns: Sequence[Column], path: str | None) -> tuple[str, ...]:
+    """Hold names against the cells: `text` may be prose, and `id` may count sentences."""
+    words = columns[names.index(roles.WORD)].cells
+    if words and median(word.count(" ") for word in words) >= 2:
+        raise TagwrightError(
+            f"expected a word in each row, found {quote(max(words[:10], key=len))}. If this is running "
+            "text, say --format text; if the columns are mistaken, name them with --columns.",
+            path,
+        )
+    if (
+        roles.INDEX in names
+        and roles.SENTENCE not in names
+        and columns[names.index(roles.INDEX)].repeats_in_runs
+    ):
+        return tuple(roles.SENTENCE if name == roles.INDEX else name for name in names)
+    return names
 
 
 def work_out(content: Content, sample: Sample, options: Options) -> Layout:
@@ -203,6 +233,7 @@ def work_out(content: Content, sample: Sample, options: Options) -> Layout:
         names = (header and roles.names_from_header(header[: len(columns)])) or roles.names_from_cells(
             columns
         )
+        names = checked_names(names + (roles.IGNORED,) * (len(columns) - len(names)), columns, content.name)
     layout = Layout(
         format, sample.separator, names, roles.usual_layer(names, columns), sample.quoted, sample.heading
     )

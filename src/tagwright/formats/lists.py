@@ -12,7 +12,7 @@ _LINE_END = re.compile("\r\n|\r|\n")
 _BLANK_OR_COMMENT = re.compile(r"[\s,;]*$|\s*#(?:\s|$)|sep=.$")
 # A comma in a name has a space after it, and then no code in capitals.
 _DELIMITED = {separator: re.compile(rf"{separator}(?:\S| +[A-Z][A-Z_\d]{{2,}}\s*$)") for separator in ";,"}
-_ALIGNED = re.compile(r"(?<=\S)(?:  ++(?=\S)| (?=(?:PER|PERSON|LOC|GPE|ORG|MISC|Q\d+)\s*$))")
+_ALIGNED = re.compile(r"(?<=[^\s,;])(?:  ++(?=\S)| (?=(?:PER|PERSON|LOC|GPE|ORG|MISC|Q\d+)\s*$))")
 # A regular expression is taken whole, whatever separators and quotes it holds.
 _BETWEEN_SLASHES = re.compile(r"(/.+/i?) *(?:[\t;,]([^/]*))?")
 
@@ -34,13 +34,13 @@ def read_list(text: str, name: str, columns: Mapping[str, Sequence[str]]) -> Ite
         lines, width = lines[skipped:], len(found)
         places = [found.index(column) if column in found else width for column in columns]
     else:
+        # Typed tables are often lined up with spaces, or with several tabs.
+        if all(_ALIGNED.search(line) and "\t" not in line for _, line in lines):
+            lines = [(number, _ALIGNED.sub("\t", line)) for number, line in lines]
         separator, width, places = _separator(lines, name), len(columns), list(range(len(columns)))
-        if separator is None and all(_ALIGNED.search(line) for _, line in lines):
-            separator, lines = "\t", [(number, _ALIGNED.sub("\t", line)) for number, line in lines]
-        # Typed tables are often lined up with several tabs.
         lines = [(number, re.sub("\t\t+", "\t", line) if "\t\t" in line else line) for number, line in lines]
     for number, line in lines:
-        cells = _cells(line, separator or "\t")
+        cells = _cells(line, separator)
         if any(cells[width:]):
             message = (
                 f"{quote(line)} has {len(cells)} columns, not {width}. "
@@ -62,14 +62,14 @@ def _find_header(
     return None
 
 
-def _separator(lines: list[tuple[int, str]], name: str) -> str | None:
+def _separator(lines: list[tuple[int, str]], name: str) -> str:
     if any("\t" in line.strip() for _, line in lines):
         return "\t"
     for separator, delimited in _DELIMITED.items():
         parted = sum(bool(delimited.search(line)) for _, line in lines if separator in line)
         if 2 * parted >= len(lines):
             return separator
-    return "," if name.lower().endswith(".csv") else None
+    return "," if name.lower().endswith(".csv") else "\t"
 
 
 def _cells(line: str, separator: str) -> list[str]:

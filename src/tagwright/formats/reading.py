@@ -11,12 +11,16 @@ from typing import Any
 from tagwright.corpus import Corpus
 from tagwright.errors import TagwrightError
 from tagwright.files import STANDARD_STREAM, FilePath, display_name, read_bytes
+from tagwright.formats import columns as column_files
+from tagwright.formats import layout, word_tag
 from tagwright.formats.recognition import EXTENSIONS, MODULES, declared_format, format_named, module_of
-from tagwright.formats.source import Content, LabelNames, Options, Parts, extension
+from tagwright.formats.source import Content, LabelNames, Options, Parts, extension, stated
 
 _BINARY_FORMATS = {b"PK\x03\x04": "xlsx", b"PAR1": "parquet"}
 _OTHER_INPUTS = (".txt", ".text", ".md", ".xml", ".pos", ".tagged", ".tt", ".conllup", ".trn", ".tst", "")
-_NOT_INPUTS = re.compile(r"(?:readme|licen[cs]e|copying)(?:\.\w+)?$|.*\.(?:labels\.json|key\.txt)$|~\$", re.I)
+_NOT_INPUTS = re.compile(
+    r"(?:readme|licen[cs]e|copying)(?:\.\w+)?$|.*\.labels\.json$|.*[._-](?:key|answers)\.txt$|~\$", re.I
+)
 
 
 def read(
@@ -70,7 +74,7 @@ def read(
 def files_in(path: FilePath) -> list[str]:
     """A folder's input files at any depth, with book2 before book10. Any other path gives itself.
 
-    Hidden files, READMEs, licences and files of other types are passed over.
+    Hidden files, READMEs, licences, answer keys and files of other types are passed over.
     """
     if path == STANDARD_STREAM or not os.path.isdir(path):  # noqa: PTH112  # Path("") would be a folder
         return [str(path)]
@@ -103,7 +107,7 @@ def _natural_order(path: str) -> tuple[list[str | int], str]:
 
 def _summary(corpora: Sequence[Corpus], paths: Sequence[FilePath]) -> tuple[str, ...]:
     """The files' notes, with a line per format in place of a line per file."""
-    ways = Counter(corpus.notes[0].rpartition(": read as ")[2] for corpus in corpora if corpus.notes)
+    ways = Counter(corpus.notes[0].rpartition("read as ")[2] for corpus in corpora if corpus.notes)
     place = f"{paths[0]}: " if len(paths) == 1 else ""
     counted = (f"{place}{count:,} file{'s' * (count > 1)} read as {way}" for way, count in ways.items())
     return (*counted, *(note for corpus in corpora for note in corpus.notes[1:]))
@@ -123,10 +127,31 @@ def _read_file(path: str, options: Options) -> Corpus:
 
 
 def _read_as(format: str, content: Content, options: Options) -> Corpus:
-    corpus: Corpus = module_of(format).read(content, replace(options, format=format))
+    corpus: Corpus
+    if MODULES[format] == "senses":
+        corpus = module_of(format).read(content.text, content.name, format, options.key, options.language)
+        return replace(corpus, notes=stated(content.name, f"word senses ({format})") + corpus.notes)
+    corpus = module_of(format).read(content, replace(options, format=format))
     return corpus
 
 
 def _read_unmarked(content: Content, options: Options) -> Corpus:
-    """Read a file that may be columns, word/TAG or prose."""
-    return _read_as("columns", content, options)
+    """Read a file that may be word/TAG, columns, word senses or prose."""
+    asked = options.columns is not None or options.separator is not None
+    columns_expected = asked or extension(content.name) in EXTENSIONS
+    if not asked and (format := word_tag.recognise(content)):
+        return _read_as(format, content, options)
+    sample = layout.best_sample(content, options)
+    plainly_columns = sample.header or any(column.known_tags for column in sample.columns)
+    if not asked and (not plainly_columns or content.data[:100].lstrip().startswith(b"<")):
+        from tagwright.formats import senses
+
+        if format := senses.recognise(content.name, "\n".join([*content.sample, ""])):
+            return _read_as(format, content, options)
+    if columns_expected or sample.holds_tokens():
+        return column_files.parse(content, layout.work_out(content, sample, options))
+    corpus = _read_as("text", content, options)
+    if len(sample.rows) > 1 and sample.regularity >= 0.9:
+        doubt = f"{content.name}: its lines are alike. If each holds one token, say --format columns."
+        return replace(corpus, notes=(*corpus.notes, doubt))
+    return corpus

@@ -3,6 +3,7 @@
 import re
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 
 from tagwright.errors import TagwrightError, quote
 from tagwright.formats.source import Content, extension
@@ -60,7 +61,8 @@ def format_named(name: str) -> str:
     return wanted
 
 
-def module_of(format: str):  # type: ignore[no-untyped-def]
+def module_of(format: str) -> ModuleType:
+    """The module with the format's `read` and `write`, imported only now."""
     return import_module(f"tagwright.formats.{MODULES[format]}")
 
 

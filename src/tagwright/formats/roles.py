@@ -5,8 +5,10 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import count, pairwise
+from typing import Self
 
 import numpy as np
+import polars as pl
 
 from tagwright.corpus import TOKEN_COLUMNS
 from tagwright.spans import TagSet
@@ -14,6 +16,7 @@ from tagwright.spans import TagSet
 # A column's name is one of these roles, or else the name of a layer.
 WORD, SENTENCE, DOCUMENT, INDEX, MISC, IGNORED = "word", "sentence", "document", "index", "misc", "_"
 ROLES = (WORD, SENTENCE, DOCUMENT, INDEX, MISC, IGNORED)
+_SAMPLE_CELLS = 5_000
 
 
 def _words(text: str) -> tuple[str, ...]:
@@ -49,6 +52,10 @@ def is_layer(name: str) -> bool:
     return name not in ROLES
 
 
+def can_name_layer(name: str) -> bool:
+    return name not in _NOT_LAYERS and not name.startswith("^") and name != "*"
+
+
 def unique_names(names: Iterable[str]) -> tuple[str, ...]:
     """Layers of one name are numbered: ner, ner2."""
     taken: list[str] = []
@@ -70,7 +77,9 @@ def names_from_header(header: Sequence[str]) -> tuple[str, ...] | None:
     bare = [_bare(cell) for cell in header]
     names = [
         IGNORED
-        if key in _NOT_LAYERS or any(key in _HEADERS[role] for role in _HEADERS)
+        if key in _NOT_LAYERS
+        or not can_name_layer(cell.strip())
+        or any(key in _HEADERS[role] for role in _HEADERS)
         else cell.strip().lower()
         for cell, key in zip(header, bare, strict=True)
     ]
@@ -101,6 +110,10 @@ class Column:
         self.cells = cells
         self.counts = Counter(cells)
         del self.counts[""], self.counts["_"]
+
+    @classmethod
+    def of(cls, cells: pl.Series) -> Self:
+        return cls(cells.head(_SAMPLE_CELLS).fill_null("").to_list())
 
     def _share(self, cells: Iterable[str]) -> float:
         return sum(self.counts[cell] for cell in cells) / max(self.counts.total(), 1)
@@ -158,10 +171,20 @@ class Column:
     def far_fewer_values_than(self, other: "Column") -> bool:
         return len(self.cells) >= 20 and 2.5 * len(self.counts) <= len(other.counts)
 
+    @property
+    def repeats_in_runs(self) -> bool:
+        return (
+            2 * sum(after in (before, "") for before, after in pairwise(self.cells))
+            >= len(self.cells) - 1
+            > 0
+        )
+
     @cached_property
     def counter_role(self) -> str | None:
         """INDEX if the cells count tokens, SENTENCE if they count sentences."""
-        if not all(cell.isascii() and cell.isdigit() and len(cell) < 18 for cell in self.cells):
+        if not self.cells or not all(
+            cell.isascii() and cell.isdigit() and len(cell) < 18 for cell in self.cells
+        ):
             return None
         steps = list(pairwise(map(int, self.cells)))
         rises = sum(after == before + 1 for before, after in steps)
@@ -181,7 +204,7 @@ def names_from_cells(columns: Sequence[Column]) -> tuple[str, ...]:
         names.append(role)
     rest = columns[len(names) :]
     word = _word_column(rest)
-    labels = _layer_names([column for column in rest if column is not word])
+    labels = layer_names([column for column in rest if column is not word])
     labels.insert(rest.index(word), WORD)
     return unique_names(names + labels)
 
@@ -203,7 +226,7 @@ def _is_chunk(column: Column) -> bool:
     return bool(column.span_types) and (column.span_types or set()) <= _PHRASES
 
 
-def _layer_names(columns: Sequence[Column]) -> list[str]:
+def layer_names(columns: Sequence[Column]) -> list[str]:
     entities = [column.span_types is not None and not _is_chunk(column) for column in columns]
     names = []
     for place, column in enumerate(columns):

@@ -98,7 +98,8 @@ class Original:
 
     extras: what the file holds beyond its corpus, in words. Other formats lose it.
     heading: how many lines to leave out when this file is written after another like it.
-    shape: files with equal shapes can be written one after another.
+    shape: files with equal shapes can be written one after another; None if this one must stand alone.
+    caveat: what even writing back cannot keep.
     """
 
     format: str
@@ -107,12 +108,12 @@ class Original:
     coding: Coding = Coding()
     extras: Sequence[str] = ()
     heading: int = 0
-    shape: object = None
+    shape: object = ()
+    caveat: str | None = None
 
     def attached(self, description: str, *notes: str) -> Corpus:
         """The corpus, with this record and a note of how its file was read."""
-        said = tuple(f"{self.corpus.place()[0]}: {note}" for note in (f"read as {description}.", *notes))
-        return replace(self.corpus, source=self, notes=said)
+        return replace(self.corpus, source=self, notes=stated(self.corpus.place()[0], description, *notes))
 
     def changed_layers(self, corpus: Corpus) -> list[str] | None:
         """The layers that differ from the file's, or None if more than labels differs."""
@@ -125,9 +126,13 @@ class Original:
             name
             for name, layer in corpus.layers.items()
             if name not in before.layers
-            or layer.table is not before.layers[name].table
+            or not _same_table(layer.table, before.layers[name].table)
             or not corpus.tokens[name].equals(before.tokens[name])
         ]
+
+
+def _same_table(one: pl.DataFrame | None, other: pl.DataFrame | None) -> bool:
+    return one is other if one is None or other is None else one.equals(other)
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,6 +141,15 @@ class Parts:
 
     corpora: Sequence[Corpus]
     format: str = "several files"
+
+
+def stated(path: str | None, description: str, *notes: str) -> tuple[str, ...]:
+    """A corpus's notes: how its file was read, and then anything that the reader met."""
+    return tuple(f"{path}: {note}" if path else note for note in (f"read as {description}.", *notes))
+
+
+def no_words(path: str | None) -> TagwrightError:
+    return TagwrightError("there are no words in it. Check that it is the right file.", path)
 
 
 def extension(path: FilePath) -> str:
@@ -155,7 +169,7 @@ def assemble(
     """A corpus from a table of `word` and layers, and the tokens at which sentences and documents start."""
     size = table.height
     if not size:
-        raise TagwrightError("there are no words in it. Check that it is the right file.", path)
+        raise no_words(path)
     documents = dict(sorted(({0: None} | dict(document_starts)).items()))
     documents.pop(size, None)
     opens = np.zeros(size + 1, np.bool_)
@@ -179,7 +193,11 @@ def _numbered(bounds: Ints) -> Ints:
 
 def refuse_characters(corpus: Corpus, columns: Sequence[str], characters: str, target: str) -> None:
     """Stop at a word or label that would break the target's layout."""
-    found = corpus.tokens.select(pl.col(columns).str.contains_any(list(characters)).arg_true().first())
+    if not columns:
+        return
+    found = corpus.tokens.select(
+        pl.selectors.by_name(columns).str.contains_any(list(characters)).arg_true().first()
+    )
     for name, token in found.row(0, named=True).items():
         if token is not None:
             raise TagwrightError(

@@ -7,13 +7,19 @@ from dataclasses import replace
 import polars as pl
 
 from tagwright.corpus import Corpus
+from tagwright.errors import TagwrightError
 from tagwright.files import STANDARD_STREAM, FilePath, write_bytes
+from tagwright.formats.losses import ONE_LAYER, losses
 from tagwright.formats.recognition import EXTENSIONS, MODULES, format_named, module_of
 from tagwright.formats.source import Original, Parts, extension
 
-# Formats that share the extension of another, and are not changed by writing to it.
-_FAMILY = {"vertical": "columns", "doccano": "jsonl", "prodigy": "jsonl"}
-_HOLD_OFFSETS = ("doccano", "prodigy", "brat")
+# The format that a source keeps or takes when an extension names its family.
+_WITHIN_FAMILY = {
+    ("vertical", "columns"): "vertical",
+    ("doccano", "jsonl"): "doccano",
+    ("prodigy", "jsonl"): "prodigy",
+    ("brat", "jsonl"): "doccano",
+}
 
 
 def write(corpus: Corpus | Sequence[Corpus], path: FilePath, *, format: str | None = None) -> list[str]:
@@ -24,19 +30,34 @@ def write(corpus: Corpus | Sequence[Corpus], path: FilePath, *, format: str | No
 
     Returns notes on what the format could not hold.
     """
-    parts = [part for each in ([corpus] if isinstance(corpus, Corpus) else corpus) for part in _parts(each)]
+    corpora = [corpus] if isinstance(corpus, Corpus) else list(corpus)
+    if not corpora or not all(isinstance(each, Corpus) for each in corpora):
+        raise TagwrightError("expected a Corpus to write. For lists of words, use Corpus.from_lists.")
+    parts = [part for each in corpora for part in _parts(each)]
     target = format_named(format) if format else _target(parts, path)
-    data, notes = _rewritten(parts, target), list[str]()
-    if data is None:
-        whole = corpus if isinstance(corpus, Corpus) else Corpus.concat(corpus)
-        data, notes = module_of(target).write(whole, target), _losses(whole, parts, target)
+    if target == "brat":
+        return _write_brat(parts, path)
+    if (data := _rewritten(parts, target)) is not None:
+        notes = [
+            part.source.caveat
+            for part in parts[:1]
+            if isinstance(part.source, Original) and part.source.caveat
+        ]
+        notes += losses(parts, target, rewritten=True)
+    else:
+        written = module_of(target).write(Corpus.concat(corpora), target)
+        data, notes = written.encode() if isinstance(written, str) else written, losses(parts, target)
+    _put(path, data)
+    return notes
+
+
+def _put(path: FilePath, data: bytes) -> None:
     if path == STANDARD_STREAM:
         sys.stdout.flush()
         sys.stdout.buffer.write(data)
         sys.stdout.buffer.flush()
     else:
         write_bytes(path, data)
-    return notes
 
 
 def _parts(corpus: Corpus) -> list[Corpus]:
@@ -54,24 +75,37 @@ def _parts(corpus: Corpus) -> list[Corpus]:
                 table = table.filter(pl.col("start").is_between(offset, offset + len(own), "left"))
                 table = table.with_columns(pl.col("start", "end") - offset)
             layers[name] = replace(corpus.layers[name], table=table, evidence=None)
-        parts.append(replace(before, tokens=before.tokens.with_columns(own["word", *names]), layers=layers))
+        tokens = before.tokens.with_columns(own.select("word", *names))
+        usual = corpus.usual_layer if corpus.usual_layer in layers else None
+        parts.append(replace(before, tokens=tokens, layers=layers, usual_layer=usual))
         offset += len(own)
     return parts
 
 
 def _target(parts: Sequence[Corpus], path: FilePath) -> str:
-    formats = {part.source.format if part.source else None for part in parts}
-    source = formats.pop() if len(formats) == 1 else None
-    named = EXTENSIONS.get(extension(path))
-    if source is None or source not in MODULES or source in ("text", "tokens"):
-        return named or "columns"
-    if (
-        named is None
-        or named == _FAMILY.get(source)
-        or extension(path) == extension(parts[0].place()[0] or "")
-    ):
-        return source
-    return named
+    formats = {part.source.format if part.source else "columns" for part in parts}
+    source, suffix = formats.pop() if len(formats) == 1 else "columns", extension(path)
+    if suffix in EXTENSIONS and (parts[0].source is None or suffix != extension(parts[0].place()[0] or "")):
+        return _WITHIN_FAMILY.get((source, EXTENSIONS[suffix]), EXTENSIONS[suffix])
+    if str(path).lower().endswith((".key", ".key.txt")):
+        return "sense-key"
+    if all(_usually_senses(part) for part in parts):
+        if MODULES.get(source) == "senses":
+            return source
+        if suffix == ".xml":
+            return "senseval"
+    # No layer is dropped, and nothing unreadable is printed, unless the user names the format.
+    unfit = (
+        MODULES.get(source, "senses") == "senses"
+        or (source in ONE_LAYER and any(len(part.layers) > 1 for part in parts))
+        or (source in ("brat", "xlsx", "parquet") and path == STANDARD_STREAM)
+        or (source == "brat" and suffix not in ("", ".ann"))
+    )
+    return "columns" if unfit else source
+
+
+def _usually_senses(corpus: Corpus) -> bool:
+    return corpus.usual_layer is not None and corpus.layers[corpus.usual_layer].kind == "senses"
 
 
 def _rewritten(parts: Sequence[Corpus], target: str) -> bytes | None:
@@ -79,11 +113,14 @@ def _rewritten(parts: Sequence[Corpus], target: str) -> bytes | None:
     sources = [
         part.source for part in parts if isinstance(part.source, Original) and part.source.format == target
     ]
-    if not parts or len(sources) < len(parts) or len({source.shape for source in sources}) > 1:
+    if len(sources) < len(parts) or len({source.shape for source in sources}) > 1:
+        return None
+    alike = MODULES[target] != "columns" or len({tuple(part.layers) for part in parts}) == 1
+    if len(parts) > 1 and (sources[0].shape is None or not alike):
         return None
     pieces = []
     for part, source in zip(parts, sources, strict=True):
-        if (changed := source.changed_layers(part)) is None:
+        if (changed := source.changed_layers(part)) is None or (target in ONE_LAYER and len(part.layers) > 1):
             return None
         pieces.append(source.rewrite(part, changed))
     for place, source in enumerate(sources[1:], 1):
@@ -99,5 +136,10 @@ def _closed(data: bytes, format: str) -> bytes:
     return data + end * (MODULES[format] in ("conllu", "columns") and not data.endswith(2 * end))
 
 
-def _losses(corpus: Corpus, parts: Sequence[Corpus], target: str) -> list[str]:
-    return []
+def _write_brat(parts: Sequence[Corpus], path: FilePath) -> list[str]:
+    from tagwright.formats.brat import write_files
+
+    parts = [Corpus.concat(parts)] if extension(path) in (".ann", ".txt") else parts
+    rewritten = [_rewritten([part], "brat") for part in parts]
+    write_files(parts, rewritten, path)
+    return losses(parts, "brat", rewritten=None not in rewritten)

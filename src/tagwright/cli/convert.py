@@ -1,0 +1,63 @@
+"""`tagwright convert`."""
+
+from dataclasses import replace
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from tagwright import formats
+from tagwright.cli.options import DEFAULT_READING, Reading
+from tagwright.cli.output import note
+from tagwright.errors import TagwrightError, quote
+from tagwright.formats import conversion
+
+Path = Annotated[str, Parameter(allow_leading_hyphen=True)]
+
+
+def convert(
+    source: Path,
+    target: Path,
+    /,
+    *,
+    to: str | None = None,
+    scheme: str | None = None,
+    rename: tuple[str, ...] = (),
+    layer: str | None = None,
+    reading: Reading = DEFAULT_READING,
+) -> None:
+    """Write a file in another format or span scheme, and say what the new format cannot hold.
+
+    Example: tagwright convert names.conll names.jsonl --scheme BILOU --rename PER=PERSON
+
+    Parameters
+    ----------
+    source
+        A file, a folder, or - for standard input.
+    target
+        The file to write, or - for standard output. Its extension chooses the format.
+    to
+        The format to write, such as conllu, columns, csv, jsonl, doccano, prodigy, brat or word/tag.
+    scheme
+        The span scheme to write: IOB2, IOB1, IOE2, IOE1, BIOES, BILOU, BMES or IO.
+    rename
+        OLD=NEW, for a tag or a span type. Repeat it for more. A type renamed to O is removed.
+    layer
+        The layer to change, and the one to write in a format that holds only one.
+    """
+    names = dict(map(_renaming, rename))
+    corpus = reading.read(source, [layer])
+    if scheme or names:
+        corpus = conversion.convert(corpus, scheme=scheme, rename=names, layer=layer)
+    else:
+        corpus = replace(
+            corpus, usual_layer=corpus.layer_name(layer) if layer else corpus.usual_layer, notes=()
+        )
+    for remark in (*corpus.notes, *formats.write(corpus, target, format=to)):
+        note(remark)
+
+
+def _renaming(pair: str) -> tuple[str, str]:
+    old, _, new = (part.strip() for part in pair.partition("="))
+    if not old or not new:
+        raise TagwrightError(f"--rename takes OLD=NEW, such as PER=PERSON, not {quote(pair)}.")
+    return old, new

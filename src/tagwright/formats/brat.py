@@ -1,0 +1,162 @@
+"""brat stand-off: a text in `name.txt`, and its spans in `name.ann`."""
+
+import re
+from collections.abc import Sequence
+from functools import partial
+from itertools import accumulate
+from pathlib import Path
+
+from tagwright.corpus import Corpus
+from tagwright.errors import TagwrightError, quote
+from tagwright.files import STANDARD_STREAM, FilePath, read_text, write_bytes
+from tagwright.formats.offsets import Mark, Passages, check_mark, from_texts
+from tagwright.formats.source import Content, Options, Original, extension, refuse_characters
+
+Span = tuple[int, int, str]
+
+_SPAN = re.compile(
+    r"T\S*\s+(?P<label>\S+) +(?P<offsets>\d{1,12} +\d{1,12}(?:; *\d{1,12} +\d{1,12})*)\s*(?P<words>.*)"
+)
+_OTHER_LINE = re.compile(r"[AEMNR#*]\S*\s|\s*$")
+_REFERENCE = re.compile(r"[ :]([TER]\d+)\b")
+
+
+def read(content: Content, options: Options) -> Corpus:
+    if not Path(content.name).is_file():
+        raise TagwrightError(
+            "brat needs a pair of files, name.txt and name.ann. Name one of them.", content.name
+        )
+    text_path, path = (str(Path(content.name).with_suffix(suffix)) for suffix in (".txt", ".ann"))
+    if extension(content.name) == ".ann":
+        text, notation = read_text(text_path, options.encoding), content.text
+    else:
+        text, notation = content.text, read_text(path, options.encoding)
+    lines = notation.split("\n")
+    try:
+        marks, broken = _marks(lines, text, path)
+    except TagwrightError:
+        # Offsets made before the text was saved with Windows line ends count each as one character.
+        text = text.replace("\r\n", "\n")
+        marks, broken = _marks(lines, text, path)
+    corpus, notes = from_texts([text], {"ner": marks}, text_path, options.language)
+    notes += [f"spans in several pieces were read from first piece to last: {broken:,}."] * bool(broken)
+    extras = ["attributes, relations and notes"] * any(line.strip() and line[0] != "T" for line in lines)
+    rewrite = partial(_rewrite, lines, marks)
+    return Original("brat", corpus, rewrite, extras=extras).attached("brat stand-off", *notes)
+
+
+def _marks(lines: Sequence[str], text: str, path: str) -> tuple[list[Mark], int]:
+    """The spans, and how many of them are in several pieces."""
+    marks, broken = [], 0
+    for number, line in enumerate(lines, 1):
+        if (found := _SPAN.match(line)) is None:
+            if _OTHER_LINE.match(line):
+                continue
+            raise TagwrightError(
+                f"expected a line like 'T1\\tPER 0 3\\tAda', found {quote(line)}.", path, number
+            )
+        edges = [int(edge) for edge in re.findall(r"\d+", found["offsets"])]
+        marks.append(check_mark(Mark(0, min(edges), max(edges), found["label"], number), text, path))
+        words = " ".join(text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+        if found["words"] and words.split() != found["words"].split():
+            raise TagwrightError(
+                f"the span says {quote(found['words'])}, but the text at its offsets is {quote(words)}. "
+                "Use the text that was annotated, or mend the offsets.",
+                path,
+                number,
+            )
+        broken += len(edges) > 2
+    return marks, broken
+
+
+def _span_lines(spans: Sequence[Span], text: str, first_id: int = 1) -> str:
+    return "".join(
+        f"T{number}\t{label} {start} {end}\t{' '.join(text[start:end].splitlines())}\n"
+        for number, (start, end, label) in enumerate(spans, first_id)
+    )
+
+
+def _rewrite(lines: Sequence[str], before: Sequence[Mark], corpus: Corpus, changed: Sequence[str]) -> bytes:
+    """A span that is still there keeps its line, and so do the attributes and relations that rest on it."""
+    if not changed:
+        return "\n".join(lines).encode()
+    refuse_characters(corpus, changed, " \t\r\n", "brat")
+    passages = Passages.of(corpus, whole_documents=True)
+    marks = passages.marks(corpus, "ner")
+    new: dict[tuple[int, int], list[str]] = {}
+    for start, end, label in marks.select("start", "end", "label").iter_rows():
+        new.setdefault((start, end), []).append(label)
+    lines, gone = list(lines), set()
+    for mark in before:
+        identifier, rest = lines[mark.line - 1].split(maxsplit=1)
+        if labels := new.get((mark.start, mark.end)):
+            label = labels.pop(labels.index(mark.label) if mark.label in labels else 0)
+            lines[mark.line - 1] = f"{identifier}\t{label}{rest.removeprefix(mark.label)}"
+        else:
+            gone.add(identifier)
+    kept = [line for line in lines if line.strip()]
+    while resting := {line.split()[0] for line in kept if gone & _references(line)} - gone - {"*"}:
+        gone |= resting
+    kept = [f"{line}\n" for line in kept if line.split()[0] not in gone and not gone & _references(line)]
+    added = [(*edges, label) for edges, labels in new.items() for label in labels]
+    last_id = max((int(found[1]) for line in lines if (found := re.match(r"T(\d{1,12})", line))), default=0)
+    return ("".join(kept) + _span_lines(added, passages.texts[0], last_id + 1)).encode()
+
+
+def _references(line: str) -> set[str]:
+    return set() if line.startswith("T") else set(_REFERENCE.findall(" ".join(line.split("\t")[1:2])))
+
+
+def _pairs(corpus: Corpus) -> list[tuple[str, list[Span]]]:
+    """Each document's text and spans."""
+    passages = Passages.of(corpus, whole_documents=True)
+    pairs: list[tuple[str, list[Span]]] = [(text, []) for text in passages.texts]
+    if corpus.layers:
+        layer = corpus.layer_name()
+        refuse_characters(corpus, [layer], " \t\r\n", "brat")
+        for number, start, end, label in passages.marks(corpus, layer)[
+            "text", "start", "end", "label"
+        ].rows():
+            pairs[number][1].append((start, end, label))
+    return pairs
+
+
+def _run_together(pairs: Sequence[tuple[str, list[Span]]]) -> tuple[str, list[Span]]:
+    shifts = accumulate((len(text) + 2 for text, _ in pairs), initial=0)
+    moved = zip(pairs, shifts, strict=False)
+    spans = [(start + shift, end + shift, label) for (_, own), shift in moved for start, end, label in own]
+    return "\n\n".join(text for text, _ in pairs), spans
+
+
+def write_files(parts: Sequence[Corpus], rewritten: Sequence[bytes | None], path: FilePath) -> None:
+    """A folder with a pair of files per document; or one pair, if the path ends in `.ann` or `.txt`.
+
+    rewritten: for each part that was read from brat, its own annotations brought up to date.
+    """
+    if path == STANDARD_STREAM:
+        raise TagwrightError("brat is written as pairs of files. Name a folder, or a file that ends in .ann.")
+    as_one = extension(path) in (".ann", ".txt")
+    files: dict[str, tuple[str, bytes]] = {}
+    for part, kept in zip(parts, rewritten, strict=True):
+        pairs = [_run_together(_pairs(part))] if as_one else _pairs(part)
+        stem = Path(path if as_one else (part.place()[0] or "document").removesuffix(".gz")).stem
+        for number, (text, spans) in enumerate(pairs, 1):
+            name = stem if len(pairs) == 1 else f"{stem}-{number}"
+            name += f"-{len(files)}" * (name in files)
+            files[name] = text, _span_lines(spans, text).encode() if kept is None else kept
+    _save(files, Path(path).parent if as_one else Path(path))
+
+
+def _save(files: dict[str, tuple[str, bytes]], folder: Path) -> None:
+    for name, (text, _) in files.items():
+        if (existing := folder / f"{name}.txt").exists() and read_text(existing) != text:
+            raise TagwrightError(
+                "brat's text would replace this different one. Choose another name.", existing
+            )
+    try:
+        folder.mkdir(exist_ok=True)
+    except OSError as error:
+        raise TagwrightError(f"cannot make this folder: {error.strerror}.", folder) from error
+    for name, (text, notation) in files.items():
+        write_bytes(folder / f"{name}.txt", text.encode())
+        write_bytes(folder / f"{name}.ann", notation)

@@ -1,0 +1,159 @@
+"""Polars and pandas frames, and Parquet files: a row per token, or a row per sentence with lists."""
+
+import io
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from tagwright.arrays import Ints
+from tagwright.corpus import Corpus
+from tagwright.errors import TagwrightError, quote
+from tagwright.formats import roles
+from tagwright.formats.columns import from_table, token_table
+from tagwright.formats.grid import nulled
+from tagwright.formats.layout import checked_names, given_names
+from tagwright.formats.source import Content, Options, Original
+from tagwright.formats.token_lists import DOCUMENT_KEYS, WORD_KEYS, TokenLists, key_among
+
+
+def from_frame(frame: Any, options: Options) -> Corpus:
+    if isinstance(frame, pl.LazyFrame):
+        frame = frame.collect()
+    elif not isinstance(frame, pl.DataFrame):
+        frame = pl.DataFrame([_from_pandas(str(name), column) for name, column in frame.items()])
+    return replace(_read(frame, None, options, "a data frame"), source=None)
+
+
+def _from_pandas(name: str, column: Any) -> pl.Series:
+    """By way of Python objects, which needs no Arrow library."""
+    values = column.astype(object).where(column.notna(), None).tolist()
+    if values and isinstance(values[0], np.ndarray):
+        values = [value.tolist() for value in values]
+    return pl.Series(name, values, strict=False)
+
+
+def read(content: Content, options: Options) -> Corpus:
+    try:
+        frame = pl.read_parquet(content.data)
+        metadata = pl.read_parquet_metadata(io.BytesIO(content.data))
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        raise TagwrightError(f"it is not a sound Parquet file: {quote(error, 100)}.", content.name) from None
+    options = replace(
+        options, label_names=options.label_names or _stored_names(metadata.get("huggingface", ""))
+    )
+    return _read(frame, content.name, options, "Parquet", metadata.get("huggingface"))
+
+
+def _stored_names(description: str) -> dict[str, Sequence[str]] | None:
+    """The label names that the Hugging Face library keeps in its Parquet files."""
+    try:
+        features = json.loads(description)["info"]["features"].items()
+        return {
+            key: held["feature"]["names"] for key, held in features if "names" in held.get("feature", ())
+        } or None
+    except (ValueError, KeyError, TypeError, AttributeError):
+        return None
+
+
+def _read(
+    frame: pl.DataFrame, path: str | None, options: Options, title: str, stored: str | None = None
+) -> Corpus:
+    listed = [
+        name
+        for name, dtype in frame.schema.items()
+        if isinstance(dtype, pl.List) and (dtype.inner == pl.String or dtype.inner.is_integer())
+    ]
+    if word_key := key_among(listed, WORD_KEYS):
+        found = _read_lists(frame, path, word_key, listed, options)
+        corpus, notes, used = found.corpus, found.notes, {word_key, *found.keys.values()}
+        rewrite = partial(_rewrite_lists, frame, found, stored)
+    else:
+        corpus, rows, keys = _read_rows(frame, path, options)
+        notes, used, rewrite = (), set(keys.values()), partial(_rewrite_rows, frame, rows, keys)
+    unread = [name for name in frame.columns if name not in used]
+    extras = [f"the columns {', '.join(unread)}"] * bool(unread)
+    description = f"{title} ({', '.join(['word', *corpus.layers])})"
+    return Original("parquet", corpus, rewrite, extras=extras, shape=None).attached(description, *notes)
+
+
+def _read_lists(
+    frame: pl.DataFrame, path: str | None, word_key: str, listed: Sequence[str], options: Options
+) -> TokenLists:
+    lengths = {key: frame[key].list.len().fill_null(0).to_numpy().astype(np.int64) for key in listed}
+    keys = [
+        word_key,
+        *(
+            key
+            for key in listed
+            if 2 * (lengths[key] == lengths[word_key]).sum() > frame.height or key.endswith("tags")
+        ),
+    ]
+    lists = {key: (frame[key].explode(empty_as_null=False, keep_nulls=False), lengths[key]) for key in keys}
+    document = key_among(frame.columns, DOCUMENT_KEYS)
+    documents = frame[document] if document else None
+    return TokenLists.read(path, lists, np.arange(1, frame.height + 1), documents, options.label_names)
+
+
+def _read_rows(
+    frame: pl.DataFrame, path: str | None, options: Options
+) -> tuple[Corpus, Ints, dict[str, str]]:
+    """The corpus, the rows that are its tokens, and the frame's name for each column that was read."""
+    names = (
+        given_names(options.columns, frame.width, path)
+        if options.columns
+        else roles.names_from_header(frame.columns)
+    )
+    plain = [not dtype.is_nested() and dtype not in (pl.Object, pl.Binary) for dtype in frame.dtypes]
+    names = tuple(name if usable else roles.IGNORED for name, usable in zip(names or (), plain, strict=False))
+    if roles.WORD not in names:
+        found = quote(", ".join(frame.columns))
+        raise TagwrightError(
+            f"expected a column called word or tokens, found {found}. Name them with --columns.", path
+        )
+    keys = {name: key for name, key in zip(names, frame.columns, strict=True) if name != roles.IGNORED}
+    table = frame.select(
+        **{name: pl.nth(frame.get_column_index(key)).cast(pl.String) for name, key in keys.items()}
+    )
+    table = table.with_columns(nulled(name) for name in keys if name != roles.WORD)
+    empty = table.select(pl.all_horizontal(pl.all().fill_null("") == "")).to_series().to_numpy()
+    rows, table = np.flatnonzero(~empty), table.filter(~empty)
+    if table[roles.WORD].has_nulls():
+        message = (
+            "this row has no word. If pandas read the file, pass it keep_default_na=False: NA is a word."
+        )
+        raise TagwrightError(message, path, int(rows[table[roles.WORD].is_null().arg_max()]) + 1)
+    columns = [roles.Column.of(table[name]) if name in keys else roles.Column([]) for name in names]
+    if not options.columns and (checked := checked_names(names, columns, path)) != names:
+        table, names = table.rename({roles.INDEX: roles.SENTENCE}), checked
+    breaks = np.searchsorted(rows, np.flatnonzero(empty))
+    return from_table(path, table, rows + 1, breaks, {}, names, roles.usual_layer(names, columns)), rows, keys
+
+
+def _rewrite_rows(
+    frame: pl.DataFrame, rows: Ints, keys: dict[str, str], corpus: Corpus, changed: Sequence[str]
+) -> bytes:
+    for name in changed:
+        labels = pl.repeat(None, frame.height, dtype=pl.String, eager=True).scatter(rows, corpus.tokens[name])
+        frame = frame.with_columns(labels.alias(keys.get(name, name)))
+    return _parquet(frame)
+
+
+def _rewrite_lists(
+    frame: pl.DataFrame, found: TokenLists, stored: str | None, corpus: Corpus, changed: Sequence[str]
+) -> bytes:
+    frame = frame.with_columns(**dict(found.lists(corpus, layer) for layer in changed))
+    return _parquet(frame, {"huggingface": stored} if stored else None)
+
+
+def _parquet(frame: pl.DataFrame, metadata: dict[str, str] | None = None) -> bytes:
+    frame.write_parquet(buffer := io.BytesIO(), metadata=metadata)
+    return buffer.getvalue()
+
+
+def write(corpus: Corpus, format: str) -> bytes:
+    return _parquet(token_table(corpus))

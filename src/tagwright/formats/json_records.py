@@ -1,0 +1,72 @@
+"""JSON objects, one to a line or in one array, and changing some of their keys in place."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+from tagwright.errors import TagwrightError, quote
+from tagwright.formats.source import Content, no_words
+
+_decode = json.JSONDecoder().raw_decode
+_PUNCTUATION = re.compile(r"[\s,:]*")
+_OPENING = re.compile(r"\s*(\[?)\s*")
+
+
+class Record(NamedTuple):
+    fields: dict[str, Any]
+    start: int
+    line: int
+
+
+def _skip(text: str, place: int) -> int:
+    found = _PUNCTUATION.match(text, place)
+    return found.end() if found else place
+
+
+def parse(content: Content) -> list[Record]:
+    text, records = content.text, []
+    opening = _OPENING.match(text)
+    place = opening.end() if opening else 0
+    stop = len(text.rstrip().removesuffix("]") if opening and opening[1] else text)
+    line, counted = content.first_line, 0
+    while place < stop:
+        line, counted = line + text.count("\n", counted, place), place
+        try:
+            fields, end = _decode(text, place)
+        except (ValueError, RecursionError) as error:
+            reason = getattr(error, "msg", "it is too deep or too large")
+            raise TagwrightError(
+                f"this record is not valid JSON ({reason}). Mend it.", content.name, line
+            ) from None
+        if not isinstance(fields, dict):
+            raise TagwrightError(
+                f"expected a JSON object, found {quote(text[place:end])}.", content.name, line
+            )
+        records.append(Record(fields, place, line))
+        place = _skip(text, end)
+    if not records:
+        raise no_words(content.name)
+    return records
+
+
+def with_values(text: str, starts: Iterable[int], values: Iterable[Mapping[str, Any]]) -> bytes:
+    """The text with keys set in the records that begin at `starts`, and every other character as it was."""
+    pieces, copied = [], 0
+    for start, wanted in zip(starts, values, strict=True):
+        pending = dict(wanted)
+        place, end = _skip(text, start + 1), start + 1
+        comma, colon = (", ", ": ") if '": ' in text[start : start + 60] else (",", ":")
+        encode = json.JSONEncoder(ensure_ascii=False, separators=(comma, colon)).encode
+        while pending and text[place] != "}":
+            key, place = _decode(text, place)
+            place = _skip(text, place)
+            old, end = _decode(text, place)
+            if key in pending and (new := pending.pop(key)) != old:
+                pieces += [text[copied:place], encode(new)]
+                copied = end
+            place = _skip(text, end)
+        if pending:
+            pieces += [text[copied:end], comma, encode(pending)[1:-1]]
+            copied = end
+    return "".join([*pieces, text[copied:]]).encode()

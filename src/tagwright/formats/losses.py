@@ -1,0 +1,76 @@
+"""What a format cannot hold, in words for the user."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from tagwright.corpus import Corpus, Layer
+from tagwright.formats.columns import LIKE_FORMULA, filled_layers
+from tagwright.formats.offsets import has_text
+from tagwright.formats.recognition import MODULES
+from tagwright.formats.source import Original
+
+ONE_LAYER = ("word/tag", "word_tag", "brat")
+_STAND_OFF = ("doccano", "prodigy", "brat")
+_PLAIN = ("text", "tokens")
+
+
+def losses(parts: Sequence[Corpus], target: str, *, rewritten: bool = False) -> list[str]:
+    """`rewritten` says that the files are written back as they were, so only new labels are at risk."""
+    lost = Counter[str]()
+    for part in parts:
+        lost.update(dict(_lost_labels(part, target)))
+        if not rewritten:
+            lost.update(dict(_lost_structure(part, target)))
+    listed = [f"{what} ({count:,})" if count else what for what, count in lost.items()]
+    notes = [f"not kept in {target}: {'; '.join(listed)}."] * bool(listed)
+    if target == "csv" and not rewritten and any(_troubles_spreadsheets(part) for part in parts):
+        notes.append(
+            "cells that a spreadsheet would run as formulas start with an apostrophe, and it may change "
+            "others, such as 007. For a spreadsheet, write .xlsx."
+        )
+    return notes
+
+
+def _troubles_spreadsheets(corpus: Corpus) -> bool:
+    return bool(corpus.words.unique().str.contains(rf"{LIKE_FORMULA}|^0\d").any())
+
+
+def _lost_labels(corpus: Corpus, target: str) -> Iterator[tuple[str, int]]:
+    layers = filled_layers(corpus)
+    if MODULES[target] == "senses":
+        return
+    kept = [] if target in _PLAIN else [corpus.layer_name()] if target in ONE_LAYER and layers else layers
+    yield from ((f"the layer {name}", 0) for name in layers if name not in kept)
+    for name in kept:
+        table = corpus.layers[name].table
+        if table is None or target in _STAND_OFF:
+            continue
+        if corpus.kind(name) == "senses":
+            if count := table["label"].count() - corpus.tokens[name].count():
+                yield "second right senses", count
+        elif count := table.height - replace(corpus, layers={name: Layer()}).table(name).height:
+            yield f"spans of {name} that overlap an earlier or longer one", count
+
+
+def _lost_structure(corpus: Corpus, target: str) -> Iterator[tuple[str, int]]:
+    if isinstance(corpus.source, Original):
+        yield from ((extra, 0) for extra in corpus.source.extras)
+    if MODULES[target] == "senses":
+        return
+    # Nobody who tags a plain text expects its spacing in a table; stand-off offsets are part of the data.
+    if target not in _STAND_OFF and has_text(corpus) and corpus.source is not None:
+        yield "the original text and its character offsets", 0
+    if target in ("doccano", "brat", "text") and not has_text(corpus):
+        yield "token boundaries, other than as spaces", 0
+    by_sentence = target in ("doccano", "prodigy") and not has_text(corpus)
+    if len(corpus.documents) > 1 and (by_sentence or target in (*_PLAIN, "word/tag", "word_tag")):
+        yield "document breaks", 0
+    if target == "prodigy" and has_text(corpus) and corpus.sentence_count > len(corpus.documents):
+        yield "sentence breaks", 0
+    if empty := int((np.diff(corpus.bounds) == 0).sum()):
+        yield "empty sentences", empty
+    if any(layer.kind == "senses" for layer in corpus.layers.values()):
+        yield "the ids and lemmas of sense instances", 0

@@ -1,0 +1,84 @@
+"""Excel workbooks with a token on each row. A sheet is read as the CSV file that it would be saved as."""
+
+import csv
+import io
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import cast
+
+from tagwright.corpus import Corpus
+from tagwright.errors import TagwrightError, quote
+from tagwright.formats import columns
+from tagwright.formats.layout import Sample, work_out
+from tagwright.formats.source import Content, Options, Original, Rewrite, no_words
+
+MAX_ROWS = 1_048_576
+MAX_CELL_CHARACTERS = 32_767
+
+
+def read(content: Content, options: Options) -> Corpus:
+    sheets = {name: (sheet, Sample(sheet, ",")) for name, sheet in _sheets(content).items()}
+    if not sheets:
+        raise no_words(content.name)
+    name = next((name for name, (_, sample) in sheets.items() if sample.header), next(iter(sheets)))
+    sheet, sample = sheets.pop(name)
+    corpus = columns.parse(sheet, replace(work_out(sheet, sample, options), format="xlsx"))
+    as_csv = cast(Original, corpus.source)
+    caveat = (
+        "the workbook was written as one sheet of text, without its formatting, formulas or other sheets."
+    )
+    source = replace(as_csv, rewrite=partial(_rewrite, as_csv.rewrite), shape=None, caveat=caveat)
+    others = (f"{content.name}: only the sheet {quote(name)} was read.",) * bool(sheets)
+    return replace(corpus, source=source, notes=corpus.notes + others)
+
+
+def _sheets(content: Content) -> dict[str, Content]:
+    import fastexcel
+
+    try:
+        book = fastexcel.read_excel(content.data)
+        frames = {
+            name: book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
+            for name in book.sheet_names
+        }
+    except fastexcel.FastExcelError as error:
+        message = f"it is not a sound workbook ({quote(error)}). If it is a zip archive, unpack it first."
+        raise TagwrightError(message, content.name) from None
+    return {
+        name: Content(content.name, frame.write_csv(include_header=False).encode())
+        for name, frame in frames.items()
+        if frame.height and frame.width
+    }
+
+
+def _rewrite(as_csv: Rewrite, corpus: Corpus, changed: Sequence[str]) -> bytes:
+    return _workbook(list(csv.reader(io.StringIO(as_csv(corpus, changed).decode(), newline=""))))
+
+
+def _workbook(rows: Sequence[Sequence[str | int | None]]) -> bytes:
+    """Text goes into cells as text, so that `=1+1` is not worked out and `007` keeps its zeros."""
+    import xlsxwriter
+
+    if len(rows) > MAX_ROWS:
+        raise TagwrightError(
+            f"a sheet holds {MAX_ROWS:,} rows, not {len(rows):,}. Write .csv or .parquet instead."
+        )
+    with xlsxwriter.Workbook(buffer := io.BytesIO(), {"in_memory": True}) as book:
+        sheet, as_text = book.add_worksheet("tokens"), book.add_format({"num_format": "@"})
+        sheet.set_column(0, max(map(len, rows)) - 1, 16, as_text)
+        sheet.freeze_panes(1, 0)
+        for number, row in enumerate(rows):
+            for place, cell in enumerate(row):
+                if isinstance(cell, int):
+                    sheet.write_number(number, place, cell)
+                elif cell and sheet.write_string(number, place, cell):
+                    raise TagwrightError(
+                        f"a cell holds {MAX_CELL_CHARACTERS:,} characters, too few for {quote(cell)}."
+                    )
+    return buffer.getvalue()
+
+
+def write(corpus: Corpus, format: str) -> bytes:
+    table = columns.token_table(corpus)
+    return _workbook([table.columns, *table.rows()])
