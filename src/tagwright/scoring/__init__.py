@@ -1,5 +1,6 @@
 """Judging labels against gold ones, and against each other."""
 
+from tagwright.scoring.agreement import Agreement, compare
 from tagwright.scoring.counts import Accuracy, Average, Counts, TokenCounts
 from tagwright.scoring.result import PARTS, MistakeFilter, Pair, Scores
 from tagwright.scoring.scorer import score
@@ -8,6 +9,7 @@ from tagwright.scoring.system import SystemScore
 __all__ = [
     "PARTS",
     "Accuracy",
+    "Agreement",
     "Average",
     "Counts",
     "MistakeFilter",
@@ -15,5 +17,6 @@ __all__ = [
     "Scores",
     "SystemScore",
     "TokenCounts",
+    "compare",
     "score",
 ]

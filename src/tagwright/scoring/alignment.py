@@ -52,7 +52,7 @@ def align(
     ours, theirs = (words.str.replace_all(r"\s", "") for words in (ours, theirs))
     edges = [np.append(0, np.cumsum(w.str.len_bytes().to_numpy(), dtype=np.int64)) for w in (ours, theirs)]
     texts = [np.frombuffer(words.str.join("").item().encode(), np.uint8) for words in (ours, theirs)]
-    if not np.array_equal(*texts):
+    if not np.array_equal(texts[0], texts[1]):
         shared = min(map(len, texts))
         at = np.append(np.flatnonzero(texts[0][:shared] != texts[1][:shared]), shared)[0]
         tokens = [int(np.searchsorted(edge, at, "right")) - 1 for edge in edges]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -127,7 +128,7 @@ def labels_by_known(outcomes: pl.DataFrame, labels: list[str]) -> pl.DataFrame:
 
 def _banded(value: pl.Expr, starts: list[int]) -> pl.Expr:
     """Whole numbers in bands such as `2-4`, which sort as numbers do."""
-    names = [str(a) if a == b - 1 else f"{a}-{b - 1}" for a, b in zip(starts, starts[1:], strict=False)]
+    names = [str(a) if a == b - 1 else f"{a}-{b - 1}" for a, b in pairwise(starts)]
     band = pl.sum_horizontal(value >= start for start in starts[1:])
     names.append(f"{starts[-1]}+")
     return band.replace_strict(dict(enumerate(names)), return_dtype=pl.Enum(names))
@@ -151,7 +152,7 @@ def _shapes(texts: pl.Series) -> pl.Expr:
 
 
 def slices(outcomes: pl.DataFrame, gold: Labelling, kind: Kind) -> pl.DataFrame:
-    """A row per `slice` and `value`. `weakest` marks each slice's lowest score among values with enough cases."""
+    """A row per `slice` and `value`. `weakest` marks a slice's lowest score that has enough cases."""
     ways = {}
     if "frequency" in outcomes.columns:
         ways["training frequency"] = _banded(pl.col("frequency"), [0, 1, 2, 5, 20, 100])

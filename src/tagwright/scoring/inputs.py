@@ -52,6 +52,10 @@ class Labelling:
     def tag_set(self) -> TagSet:
         return TagSet.parse(self.tags)
 
+    @property
+    def labels(self) -> pl.Series:
+        return named(self.tags, self.codes)
+
     @cached_property
     def labelled(self) -> Bools:
         return np.asarray(self.codes >= 0)
@@ -75,6 +79,11 @@ class Labelling:
         """Where a token is, for text that comes from no file."""
         sentence = int(np.searchsorted(self.bounds, token, "right")) - 1
         return f"sentence {sentence + 1}, token {token - int(self.bounds[sentence]) + 1}"
+
+
+def named(names: Sequence[str], codes: Ints) -> pl.Series:
+    """The names that codes stand for, and null for -1."""
+    return pl.Series([*names, None], dtype=pl.String).gather(codes)
 
 
 def as_labellings(
@@ -251,7 +260,7 @@ def _with_spans_placed(sides: list[Any], text: Corpus | None) -> list[Labelling]
     for span in chain.from_iterable(chain.from_iterable(lists.values())):
         if not _is_span(span) or not 0 <= span[0] < span[1]:
             raise TagwrightError(
-                f"{quote(span)} is not a span. Give (start, end, label), where end is one past the last token."
+                f"{quote(span)} is not a span. Give (start, end, label), with end one past the last token."
             )
     known = next((side for side in (*sides, text) if isinstance(side, Labelling | Corpus)), None)
     counts = [len(rows) for rows in lists.values()] + ([] if known is None else [len(known.bounds) - 1])
@@ -265,7 +274,7 @@ def _with_spans_placed(sides: list[Any], text: Corpus | None) -> list[Labelling]
     if (beyond := np.flatnonzero(reach > np.diff(bounds))).size:
         at = int(beyond[0])
         raise TagwrightError(
-            f"a span ends at {reach[at]} in sentence {at + 1}, which has {bounds[at + 1] - bounds[at]} tokens. "
+            f"a span ends at {reach[at]} in sentence {at + 1}, which has {np.diff(bounds)[at]} tokens. "
             "Count tokens from 0 in each sentence."
         )
     for index, rows in lists.items():

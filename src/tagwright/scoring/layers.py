@@ -25,6 +25,45 @@ def choose_layers(
     return [gold, *(_predicted_side(gold, source, layer, predicted_layer) for source in predicted)]
 
 
+def compared_layers(outputs: Sequence[Any], layer: LayerChoice) -> list[Any]:
+    """Each corpus narrowed to one layer: what a model made, else the one most like it, else the usual one."""
+    corpora = [output for output in outputs if isinstance(output, Corpus)]
+
+    def made(corpus: Corpus) -> str | None:
+        # A tagged corpus shares its input's bounds, and a model says what kind of layer it gives.
+        usual = corpus.usual_layer
+        if usual is None or corpus.layers[usual].kind is None:
+            return None
+        twins = [other for other in corpora if other is not corpus and other.bounds is corpus.bounds]
+        is_own = all(corpus.layers[usual] not in twin.layers.values() for twin in twins)
+        return usual if corpus.layers[usual].lexicon is not None or (twins and is_own) else None
+
+    model = next(((name, corpus.kind(name)) for corpus in corpora if (name := made(corpus))), None)
+
+    def narrowed(corpus: Corpus) -> Labelling:
+        name = made(corpus)
+        if name is None and layer is None and model is not None:
+            name = model[0] if model[0] in corpus.layers else _of_kind(corpus, model[1])
+        name = name or corpus.layer_name(layer)
+        if corpus.layers[name].table is None:
+            corpus.labels(name)
+        return Labelling.of_layer(corpus, name)
+
+    sides = [narrowed(output) if isinstance(output, Corpus) else output for output in outputs]
+    return sides if layer is not None else _past_shared_column(sides)
+
+
+def _past_shared_column(sides: list[Any]) -> list[Any]:
+    """Files that hold one gold column and then each its own predictions are compared on the predictions."""
+    if not all(isinstance(side, Labelling) and side.corpus and side.details.column for side in sides):
+        return sides
+    lasts = [Labelling.of_layer(side.corpus, list(side.corpus.layers)[-1]) for side in sides]
+    same = all(side.labels.equals(sides[0].labels) for side in sides)
+    if same and all(_alike(side, last) for side, last in zip(sides, lasts, strict=True)):
+        return lasts if any(not last.labels.equals(lasts[0].labels) for last in lasts) else sides
+    return sides
+
+
 def made_by_model(corpus: Corpus, gold: Corpus | None = None) -> list[str]:
     """The layers that taggers added, as opposed to those that came along from the input."""
     inherited = [] if gold is None else list(gold.layers.values())
@@ -135,7 +174,12 @@ def describe_layer(side: Labelling) -> str:
     return f"{side.layer} (column {side.details.column})" if side.details.column else str(side.layer)
 
 
-def common_kind(gold: Labelling, predicted: Sequence[Labelling], wanted: str | None) -> Kind:
+def common_kind(
+    gold: Labelling,
+    predicted: Sequence[Labelling],
+    wanted: str | None,
+    roles: tuple[str, str] = ("gold", "predicted"),
+) -> Kind:
     """What the labels are to be judged as. Refuses predictions of another kind."""
     for known in KINDS:
         if wanted == known:
@@ -152,7 +196,7 @@ def common_kind(gold: Labelling, predicted: Sequence[Labelling], wanted: str | N
     for side in predicted:
         if side.kind != kind and not _fits(gold, side, kind):
             raise TagwrightError(
-                f"the gold labels are {kind} ({_sample(gold)}) and the predictions are {side.kind} "
+                f"the {roles[0]} labels are {kind} ({_sample(gold)}) and the {roles[1]} ones are {side.kind} "
                 f"({_sample(side)}). Choose the layers with --layer and --predicted-layer, or force one "
                 "reading with --kind.",
                 *gold.place(),

@@ -1,7 +1,6 @@
 """The table of outcomes as a data frame, and its rows in context."""
 
 import unicodedata
-from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
@@ -9,7 +8,7 @@ import polars as pl
 from tagwright.arrays import Ints, composed
 from tagwright.corpus import Corpus
 from tagwright.errors import TagwrightError
-from tagwright.scoring.inputs import Labelling
+from tagwright.scoring.inputs import Labelling, named
 from tagwright.scoring.judging import Judgement
 from tagwright.scoring.span_judging import ranges
 from tagwright.scoring.training import Training
@@ -57,10 +56,6 @@ def outcome_table(judgement: Judgement, training: Training | None) -> pl.DataFra
             evidence.select(pl.col("rule_kind", "evidence", "strength", "confidence").gather(rows))
         )
     return table
-
-
-def named(names: Sequence[str], codes: Ints) -> pl.Series:
-    return pl.Series([*names, None], dtype=pl.String).gather(codes)
 
 
 def locate(side: Labelling, start: Ints, end: Ints) -> dict[str, pl.Series]:

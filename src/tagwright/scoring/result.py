@@ -1,5 +1,6 @@
 """What `score` returns: each system's figures, and how the systems compare."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass
 from functools import cached_property
@@ -8,9 +9,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from tagwright.arrays import Ints
 from tagwright.corpus import Kind
 from tagwright.errors import TagwrightError, quote
 from tagwright.scoring.breakdowns import confusion_cells
+from tagwright.scoring.outcomes import in_context
 from tagwright.scoring.statistics import holm, permutation_p_values
 from tagwright.scoring.system import SystemScore
 
@@ -20,14 +23,12 @@ SIGNIFICANCE = 0.05
 _PARTS: dict[str, Callable[[SystemScore], dict[str, Any]]] = {
     "labels": lambda system: {},
     "intervals": lambda system: {"interval": system.interval, "intervals": system.intervals().to_dicts()},
-    "baseline": lambda system: {"baseline": system.baseline and asdict(system.baseline)},
+    "baseline": lambda system: {"baseline": {**system.require_baseline().to_dict(), **vars(system.baseline)}},
     "known": lambda system: {"by_known": system.by_known().to_dicts()},
     "modes": lambda system: {"modes": {mode: counts.to_dict() for mode, counts in system.modes.items()}},
     "targets": lambda system: {"targets": system.targets().to_dicts()},
-    "confusion": lambda system: {
-        "confusion": confusion_cells(system.outcomes).to_dicts(),
-        "confusions": system.confusions().to_dicts(),
-    },
+    "confusion": lambda system: {"confusion": confusion_cells(system.outcomes).to_dicts()},
+    "confusions": lambda system: {"confusions": system.confusions().to_dicts()},
     "slices": lambda system: {"slices": system.slices().to_dicts()},
     "evidence": lambda system: {
         "rules": system.rules().to_dicts(),
@@ -67,14 +68,12 @@ class Pair:
     breaks: int
 
 
-class Displayed:
+class Displayed(ABC):
     """A result that prints as text and shows as tables in a notebook."""
 
+    @abstractmethod
     def render(self, style: str = "text", **options: Any) -> str:
         """The result as text, markdown, latex, csv or html."""
-        from tagwright.report.summaries import render
-
-        return render(self, style, **options)
 
     def __repr__(self) -> str:
         return self.render()
@@ -97,6 +96,12 @@ class Scores(Displayed):
     notes: list[str]
     resamples: int
     seed: int
+
+    def render(self, style: str = "text", **options: Any) -> str:
+        """The result as text, markdown, latex, csv or html. `show` and `mistakes` are as in `to_dict`."""
+        from tagwright.report.scores import render_scores
+
+        return render_scores(self, style, **options)
 
     def __getitem__(self, name: str | int) -> SystemScore:
         if isinstance(name, int):
@@ -147,8 +152,6 @@ class Scores(Displayed):
 
     def changes(self, system: str | int, against: str | int) -> pl.DataFrame:
         """The gold units that `system` fixes or breaks, with its label and the `other` system's."""
-        from tagwright.scoring.outcomes import in_context
-
         keys = ["start", "end", "gold"] if self.kind == "spans" else ["start"]
         ours, theirs = (
             self[name]
@@ -170,9 +173,9 @@ class Scores(Displayed):
             raise TagwrightError(
                 f"there is no part {quote(unknown[0])}. Choose from {', '.join(PARTS)}, all."
             )
-        needs = {
-            "baseline": lambda one: one.training is not None,
-            "known": lambda one: one.training is not None,
+        needs: dict[str, Callable[[SystemScore], object]] = {
+            "baseline": lambda one: one.training and one.training.labels,
+            "known": lambda one: one.training,
             "evidence": lambda one: one.has_evidence,
             "modes": lambda one: one.kind == "spans",
             "targets": lambda one: one.kind == "senses",
@@ -199,13 +202,18 @@ class Scores(Displayed):
                 if part == "mistakes":
                     found[part] = system.mistakes(**asdict(mistakes or MistakeFilter())).to_dicts()
             systems.append(found)
-        result = {"kind": self.kind, "layer": self.layer, "signature": self.signature, "systems": systems}
+        result: dict[str, Any] = {
+            "kind": self.kind,
+            "layer": self.layer,
+            "signature": self.signature,
+            "systems": systems,
+        }
         if len(systems) > 1:
             result |= {"ranking": [one.name for one in self.ranking], "pairs": [*map(asdict, self.pairs)]}
         return {**result, "notes": self.notes}
 
 
-def _right_units(system: SystemScore) -> np.ndarray[Any, Any]:
+def _right_units(system: SystemScore) -> Ints:
     """A number for each gold unit that the system gets right, the same for every system."""
     units = system.units
     if system.kind == "spans":

@@ -1,6 +1,5 @@
 """`score`: from whatever users hold to a result."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import PurePath
 from typing import Any, get_args
@@ -8,7 +7,7 @@ from typing import Any, get_args
 from tagwright.corpus import Kind
 from tagwright.errors import TagwrightError, quote
 from tagwright.lexicon import Lexicon
-from tagwright.scoring.inputs import LabelNames, Labelling, as_labellings
+from tagwright.scoring.inputs import Labelling, LabelNames, as_labellings
 from tagwright.scoring.judging import Reference
 from tagwright.scoring.layers import LayerChoice, choose_layers, common_kind
 from tagwright.scoring.result import Scores
@@ -69,7 +68,7 @@ def score(
     truth, *sides = as_labellings(chosen, label_names, words, sentences)
     if not truth.tags and truth.details.table is None:
         raise TagwrightError("there are no gold labels to score against.", *truth.place())
-    reference = Reference(truth, common_kind(truth, sides, kind or (scheme and "spans")), settings)
+    reference = Reference(truth, common_kind(truth, sides, kind or ("spans" if scheme else None)), settings)
     trainings = _trainings(reference, sides, train)
     systems = [
         SystemScore(name, reference.judge(side), training)
@@ -102,8 +101,10 @@ def system_names(sides: Sequence[Labelling], given: Sequence[str] | None) -> lis
         raise TagwrightError(f"names must be a list with one name for each of the {len(sides)} systems.")
     paths = [None if side.details.lexicon else side.place()[0] for side in sides]
     names = given or short_names([path or "system" for path in paths])
-    repeated, seen = Counter(names), Counter[str]()
-    return [name if repeated[name] == 1 else f"{name} {seen.update([name]) or seen[name]}" for name in names]
+    return [
+        name if names.count(name) == 1 else f"{name} {names[: at + 1].count(name)}"
+        for at, name in enumerate(names)
+    ]
 
 
 def short_names(paths: Sequence[str]) -> list[str]:
@@ -122,27 +123,28 @@ def _trainings(reference: Reference, sides: Sequence[Labelling], train: Any) -> 
         return [None] * len(sides)
     given = None if train is None else lexicon_of(train, gold, reference.kind)
     lexicons: list[Lexicon | None] = [given or side.details.lexicon for side in sides]
-    shared = {lexicon: lexicon and Training(lexicon, gold, reference.kind) for lexicon in lexicons}
-    return [shared[lexicon] for lexicon in lexicons]
+    shared = {lexicon: Training(lexicon, gold, reference.kind) for lexicon in lexicons if lexicon}
+    return [shared[lexicon] if lexicon else None for lexicon in lexicons]
 
 
-def _signature(reference: Reference, systems: Sequence[SystemScore], test: str) -> str:
-    settings = reference.settings
-    parts = [f"tagwright:{__version__}", f"kind:{reference.kind}"]
-    if reference.kind == "spans":
-        readings = [reference.spans, *(system.judgement.spans for system in systems)]
-        schemes = dict.fromkeys(reading.scheme or "offsets" for reading in readings if reading)
-        parts += [f"scheme:{'/'.join(schemes)}", f"repair:{settings.repair}"]
-    else:
-        parts += ["scheme:none", "repair:none"]
+def signature(kind: Kind, settings: Settings, schemes: Iterable[str | None]) -> str:
+    """The settings behind a figure. Schemes are gold's and then any others; `offsets` stands for none."""
+    parts = [f"tagwright:{__version__}", f"kind:{kind}", "scheme:none", "repair:none"]
+    if kind == "spans":
+        named = dict.fromkeys(scheme or "offsets" for scheme in schemes)
+        parts[2:] = f"scheme:{'/'.join(named)}", f"repair:{settings.repair}"
     if settings.renames:
         parts.append("map:" + ",".join(f"{old}={new}" for old, new in sorted(settings.renames.items())))
     if settings.labels is not None:
         parts.append("labels:" + ",".join(sorted(settings.labels)))
-    if settings.by_position:
-        parts.append("align:position")
-    if any(system.judgement.cuts for system in systems):
-        parts.append("align:characters")
+    return "|".join(parts + ["align:position"] * settings.by_position)
+
+
+def _signature(reference: Reference, systems: Sequence[SystemScore], test: str) -> str:
+    readings = [system.judgement.spans for system in systems if system.judgement.spans]
+    schemes = [reading.scheme for reading in (reference.spans, *readings)] if readings else []
+    recut = any(system.judgement.cuts for system in systems)
+    parts = [signature(reference.kind, reference.settings, schemes), *["align:characters"] * recut]
     return "|".join(parts + [test] * (len(systems) > 1))
 
 
@@ -187,9 +189,9 @@ def _suspicions(system: SystemScore) -> Iterator[str]:
             f"most predictions have labels that gold never uses ({some_of([*foreign])}; gold has "
             f"{some_of(in_gold)}). Check --layer, or rename them with --map."
         )
-    if system.kind != "senses" and system.judgement.cuts is None and side.details.table is None:
-        if blank := int((gold.labelled & ~side.labelled).sum()):
-            yield f"{blank:,} tokens have no predicted label."
+    by_token = system.kind != "senses" and system.judgement.cuts is None and side.details.table is None
+    if by_token and (blank := int((gold.labelled & ~side.labelled).sum())):
+        yield f"{blank:,} tokens have no predicted label."
     if system.training is not None and (taught := system.training.labels):
         settings = system.judgement.reference.settings
         seen = (

@@ -50,7 +50,7 @@ def has_ids(table: pl.DataFrame) -> bool:
 def placed_answers(
     gold: Labelling, truth: pl.DataFrame, side: Labelling, settings: Settings
 ) -> tuple[pl.DataFrame, list[str]]:
-    """A side's rows with `start` as a gold token, null if gold has no such instance, and its own as `source`."""
+    """A side's rows, with `start` as a gold token (null if there is none) and its own as `source`."""
     answers = sense_table(side, settings).with_columns(source="start")
     same_text = gold.corpus and side.corpus and gold.corpus.words.equals(side.corpus.words)
     is_key = side.corpus is not None and side.corpus.words.gather(answers["start"]).equals(
@@ -80,7 +80,7 @@ def judge_senses(gold: Labelling, side: Labelling, settings: Settings) -> Judged
             strays.select(pl.coalesce("instance", "target", "label")).to_series().unique(maintain_order=True)
         )
         if len(strays) == len(answers) and strays["start"].has_nulls():
-            message = f"gold has none of these instances ({some_of(names.to_list())}). Check that the files belong together."
+            message = f"gold has none of its instances ({some_of(names.to_list())}). Check both files."
             raise TagwrightError(message, *side.place())
         notes.append(
             f"{strays['source'].n_unique():,} answers are for instances that gold does not have, and are not "

@@ -37,7 +37,8 @@ def read_spans(
     side: Labelling, settings: Settings, expected: Scheme | None = None, judged: Bools | None = None
 ) -> SpanReading:
     """`expected` is gold's scheme. Tags outside `judged` are passed over, as if they were not there."""
-    scheme, repaired = None, np.zeros(0, np.intp)
+    scheme = None
+    repaired: Ints = np.zeros(0, np.intp)
     if (table := side.details.table) is not None:
         table = table.drop_nulls("label").sort("start", "end", "label")
         spans = Spans(table["start"].to_numpy(), table["end"].to_numpy(), *dictionary_code(table["label"]))
@@ -85,8 +86,8 @@ def _ill_formed(side: Labelling, spans: Spans, scheme: Scheme) -> TagwrightError
     path, line = side.place(start)
     return TagwrightError(
         f"{quote(tags)}{'' if line else f' at {side.position(start)}'} is not a well-formed {scheme} span "
-        f"({len(spans):,} in all). Correct the tags, name the scheme with --scheme, or use --repair conlleval "
-        "or discard.",
+        f"({len(spans):,} in all). Correct the tags, name the scheme with --scheme, or use --repair "
+        "conlleval or discard.",
         path,
         line,
     )
@@ -200,7 +201,7 @@ def token_tags(
         types = [tag_set.types for _, tag_set in columns]
     names, tables = shared_codes(*types)
     wanted = np.array([*(name != _DROPPED and settings.wants(name) for name in names), False])
-    coded = []
+    coded: list[Ints] = []
     for (codes, tag_set), table in zip(columns, tables, strict=True):
         span_type = table[tag_set.type]
         coded.append(

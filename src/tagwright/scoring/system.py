@@ -140,6 +140,11 @@ class SystemScore:
         guesses = Labelling(*dictionary_code(self.training.tokens["label"]), self.gold.bounds)
         return SystemScore("baseline", self.judgement.reference.judge(guesses, lenient=True), self.training)
 
+    def require_baseline(self) -> "SystemScore":
+        if self.baseline_system is None:
+            raise TagwrightError("the baseline needs labelled training data. Give it with --train.")
+        return self.baseline_system
+
     @property
     def baseline(self) -> Baseline | None:
         if self.baseline_system is None:
@@ -231,7 +236,7 @@ class SystemScore:
     def _decisions(self) -> pl.DataFrame:
         if not self.has_evidence:
             raise TagwrightError(
-                f"{quote(self.name)} gave no evidence. Score a model with -m, or model.tag(gold, evidence=True)."
+                f"{quote(self.name)} gave no evidence. Use -m, or model.tag(gold, evidence=True)."
             )
         return self.outcomes.filter(pl.col("predicted").is_not_null())
 

@@ -71,7 +71,7 @@ def lexicon_of(train: Any, gold: Labelling, kind: Kind) -> Lexicon:
             return Lexicon.count(train.words, train.tokens[layer])
         return Lexicon.count(train.words, train.words.clear(len(train)))
     (side,) = as_labellings([train])
-    values = pl.Series([*side.tags, None], dtype=pl.String).gather(side.codes)
+    values = side.labels
     if side.corpus is None:
         return Lexicon.count(values.drop_nulls(), values.clear(values.count()))
     return Lexicon.count(side.corpus.words, values)

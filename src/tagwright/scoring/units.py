@@ -118,7 +118,7 @@ def scored_names(names: Sequence[str], settings: Settings) -> Bools:
 
 
 def label_outcomes(gold: Ints, predicted: Ints) -> Ints:
-    outcome = (gold != predicted).view(np.int8)
+    outcome: Ints = (gold != predicted).view(np.int8)
     outcome[predicted < 0] = MISSED
     outcome[gold < 0] = SPURIOUS
     return outcome
@@ -128,7 +128,8 @@ def judge_tags(gold: Labelling, side: Labelling, cuts: Retokenisation | None, se
     """A row per labelled gold token; and per predicted token that gold cuts otherwise."""
     names, (ours, theirs) = shared_codes(settings.renamed(gold.tags), settings.renamed(side.tags))
     truth, guess = ours[gold.codes], theirs[side.codes]
-    start = source = np.arange(len(gold))
+    start: Ints = np.arange(len(gold))
+    source = start
     if cuts is not None:
         extra = np.setdiff1d(np.flatnonzero(side.labelled), cuts.partner)
         start = np.concatenate([start, cuts.in_gold_tokens(extra, extra + 1)[0]])

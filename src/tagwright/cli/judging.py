@@ -1,0 +1,155 @@
+"""What `score`, `compare` and `cross-validate` share: options, and showing a result."""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from cyclopts import Parameter
+
+from tagwright.cli.output import note
+from tagwright.corpus import Kind
+from tagwright.errors import TagwrightError, quote
+from tagwright.files import STANDARD_STREAM
+from tagwright.scoring import PARTS, MistakeFilter, Scores
+from tagwright.scoring.inputs import Labelling
+from tagwright.scoring.layers import describe_layer
+from tagwright.scoring.units import Repair
+
+Models = Annotated[Sequence[str], Parameter(name=["--model", "-m"])]
+TableStyle = Literal["text", "markdown", "latex", "csv"]
+
+
+def listed(values: Iterable[str]) -> list[str]:
+    """Items given one by one or with commas between. A comma alone is an item: it is a Penn tag."""
+    items = (item.strip() for value in values for item in ([value] if value == "," else value.split(",")))
+    return [item for item in items if item]
+
+
+@Parameter(name="*", group="Labels")
+@dataclass(frozen=True, kw_only=True)
+class Judging:
+    layer: str | None = None
+    """The layer, by name or column number."""
+
+    kind: Kind | None = None
+    """What the labels are, if they are misjudged."""
+
+    scheme: str | None = None
+    """IOB1, IOB2, IOE1, IOE2, BIOES, BILOU, BMES or IO; by default the tags tell."""
+
+    repair: Repair = "conlleval"
+    """What to do with ill-formed spans."""
+
+    labels: Sequence[str] = ()
+    """Only these labels, such as PER,LOC."""
+
+    map: Sequence[str] = ()
+    """Rename or merge labels on every side first, such as PERSON=PER,GPE=LOC."""
+
+    by_position: bool = False
+    """Accept words that differ, if there are as many of them."""
+
+    def keywords(self) -> dict[str, Any]:
+        return vars(self) | {"labels": listed(self.labels) or None, "map": _renames(self.map)}
+
+
+def _renames(values: Sequence[str]) -> dict[str, str]:
+    renames = {}
+    for value in values:
+        for rule in [value] if value.count("=") == 1 else listed([value]):
+            old, _, new = (part.strip() for part in rule.partition("=" if "=" in rule else ":"))
+            if not old or not new:
+                raise TagwrightError(f"--map takes OLD=NEW, such as PERSON=PER, and found {quote(rule)}.")
+            renames[old] = new
+    return renames
+
+
+@Parameter(name="*", group="Output")
+@dataclass(frozen=True, kw_only=True)
+class Showing:
+    show: Sequence[str] = ()
+    """More parts: intervals, baseline, known, modes, targets, confusion, confusions, slices, evidence,
+    mistakes, labels or all."""
+
+    gold_label: str | None = None
+    """List the mistakes on this gold label."""
+
+    predicted_label: str | None = None
+    """List the mistakes that gave this label."""
+
+    word: str | None = None
+    """List the mistakes on this word."""
+
+    limit: int | None = None
+    """How many mistakes to list: 20 by default, and all in JSON."""
+
+    table: TableStyle = "text"
+    """The style of the tables."""
+
+    json: bool = False
+    """Print JSON instead."""
+
+    outcomes: str | None = None
+    """Save a row per judged token, span or sense: .csv, .tsv, .xlsx, .jsonl or .parquet."""
+
+    @property
+    def mistakes(self) -> MistakeFilter:
+        return MistakeFilter(self.gold_label, self.predicted_label, self.word, self.limit)
+
+    @property
+    def parts(self) -> list[str]:
+        return listed(self.show) + ["mistakes"] * (self.mistakes != MistakeFilter())
+
+    @property
+    def uses_evidence(self) -> bool:
+        return self.outcomes is not None or bool({"evidence", "mistakes", "all"} & set(self.parts))
+
+    def check(self, inputs: Iterable[str | None]) -> None:
+        """Refuse bad options before the work begins."""
+        if unknown := [part for part in self.parts if part not in (*PARTS, "all")]:
+            raise TagwrightError(
+                f"there is no part {quote(unknown[0])}. Choose from {', '.join(PARTS)}, all."
+            )
+        check_output(self.outcomes, inputs, self.limit)
+
+    def emit(self, result: Any, scores: Scores) -> None:
+        """Print `result`, whose figures are `scores`, and save the outcomes."""
+        for remark in scores.notes:
+            note(remark)
+        if self.json:
+            printed = as_json(result.to_dict(self.parts, self.mistakes))
+        else:
+            printed = result.render(self.table, show=self.parts, mistakes=self.mistakes, notes=False)
+        if self.outcomes is not None:
+            from tagwright.report.frame_files import save_frame
+
+            save_frame(scores.outcomes, self.outcomes)
+        print(printed)
+
+
+DEFAULT_JUDGING, DEFAULT_SHOWING = Judging(), Showing()
+
+
+def as_json(value: Any) -> str:
+    return json.dumps(value, indent=2)
+
+
+def check_output(path: str | None, inputs: Iterable[str | None], limit: int | None) -> None:
+    given = [source for source in inputs if source]
+    if given.count(STANDARD_STREAM) > 1:
+        raise TagwrightError("standard input can be read only once. Give the other inputs as files.")
+    if limit is not None and limit < 0:
+        raise TagwrightError("--limit cannot be negative.")
+    if path is not None:
+        from tagwright.report.frame_files import table_format
+
+        table_format(path)
+        if any(Path(path).resolve() == Path(source).resolve() for source in given):
+            raise TagwrightError("this is one of the inputs, and would be lost. Choose another name.", path)
+
+
+def note_layers(roles: Iterable[tuple[str, Labelling]]) -> None:
+    """Say which layer was taken in each file."""
+    note("; ".join(f"{role}: layer {describe_layer(side)}" for role, side in roles))

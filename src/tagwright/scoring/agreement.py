@@ -1,0 +1,230 @@
+"""`compare`: taggers' outputs side by side, with no gold labels."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from tagwright.arrays import dictionary_code
+from tagwright.corpus import Kind
+from tagwright.errors import TagwrightError, quote
+from tagwright.scoring.alignment import align
+from tagwright.scoring.counts import ratio
+from tagwright.scoring.inputs import Labelling, LabelNames, as_labellings, named
+from tagwright.scoring.layers import LayerChoice, common_kind, compared_layers
+from tagwright.scoring.outcomes import in_context, locate
+from tagwright.scoring.result import Displayed
+from tagwright.scoring.scorer import absent_labels, checked_settings, signature, system_names
+from tagwright.scoring.sense_judging import placed_answers, sense_table
+from tagwright.scoring.span_judging import UNTYPED_NAME, in_gold_tokens, ranges, read_spans
+from tagwright.scoring.units import Repair, Settings
+
+_PLACE = ["start", "end", "copy"]
+# Systems' names head columns, and so cannot be these.
+_OWN_COLUMNS = {
+    *_PLACE,
+    "document",
+    "sentence",
+    "line",
+    "text",
+    "agreed",
+    "label",
+    "place",
+    "context",
+    "left",
+    "right",
+}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Agreement(Displayed):
+    """How far several outputs agree.
+
+    sides: the outputs. All positions are given in the tokens of the first, which is `text`.
+    decisions: for each system, a row per token, span or instance that it labels: `start`, `end`, `label`.
+    """
+
+    kind: Kind
+    names: list[str]
+    sides: list[Labelling]
+    decisions: list[pl.DataFrame]
+    signature: str
+    notes: list[str]
+
+    def render(self, style: str = "text", **options: Any) -> str:
+        from tagwright.report.agreement import render_agreement
+
+        return render_agreement(self, style, **options)
+
+    @property
+    def text(self) -> Labelling:
+        return self.sides[0]
+
+    @cached_property
+    def _typed(self) -> list[bool]:
+        return [is_typed(table) for table in self.decisions]
+
+    @cached_property
+    def side_by_side(self) -> pl.DataFrame:
+        """A row per unit that any system labels, with a column per system and whether all `agreed`."""
+        tables = [
+            table.sort("start", "end", "label").select(
+                "start",
+                "end",
+                pl.int_range(pl.len()).over("start", "end").alias("copy"),
+                pl.col("label").alias(name),
+            )
+            if self.kind == "spans"
+            else table.select("start", "end", pl.lit(0).alias("copy"), pl.col("label").alias(name))
+            for name, table in zip(self.names, self.decisions, strict=True)
+        ]
+        joined = pl.concat(tables, how="align_full").sort(_PLACE)
+        columns = [joined[name] for name in self.names]
+        typed = [column for column, is_typed in zip(columns, self._typed, strict=True) if is_typed]
+        agreed = pl.all_horizontal(*(c.is_not_null() for c in columns), *(c == typed[0] for c in typed))
+        places = locate(self.text, joined["start"].to_numpy(), joined["end"].to_numpy())
+        return pl.DataFrame(places).hstack(columns).with_columns(agreed=agreed)
+
+    def differences(self, limit: int | None = None) -> pl.DataFrame:
+        """The units on which they differ, with the words to their `left` and `right`."""
+        return in_context(self.side_by_side.filter(~pl.col("agreed"))[:limit], self.text)
+
+    @property
+    def label_counts(self) -> pl.DataFrame:
+        """How often each system gives each label."""
+        tables = (t.group_by("label").len(name) for name, t in zip(self.names, self.decisions, strict=True))
+        counts = pl.concat(tables, how="align_full").fill_null(0)
+        return counts.sort(
+            pl.sum_horizontal(pl.nth(range(1, counts.width))), "label", descending=[True, False]
+        )
+
+    @cached_property
+    def pairs(self) -> pl.DataFrame:
+        """For each pair: agreement and Cohen's kappa over tokens or instances; for spans, also their F1."""
+        rows = []
+        for a, b in combinations(range(len(self.names)), 2):
+            ours, theirs = self.decisions[a], self.decisions[b]
+            row: dict[str, Any] = {"first": self.names[a], "second": self.names[b]}
+            if self.kind != "spans":
+                rows.append(row | cohen(self.side_by_side[self.names[a]], self.side_by_side[self.names[b]]))
+                continue
+            typed = self._typed[a] and self._typed[b]
+            if not typed:
+                ours, theirs = (t.with_columns(label=pl.lit(UNTYPED_NAME)).unique() for t in (ours, theirs))
+            shared = len(ours.join(theirs, on=["start", "end", "label"], how="semi"))
+            row |= cohen(self._by_token(ours), self._by_token(theirs))
+            rows.append(
+                row | {"span_f1": ratio(2 * shared, len(ours) + len(theirs)), "types_ignored": not typed}
+            )
+        return pl.DataFrame(rows, infer_schema_length=None)
+
+    def _by_token(self, spans: pl.DataFrame) -> pl.Series:
+        """Each token's span type, if it has one; where spans overlap, that of the later and shorter."""
+        spans = spans.sort("start", "end", "label", descending=[False, True, False])
+        owner, tokens = ranges(spans["start"].to_numpy(), spans["end"].to_numpy())
+        covering = np.full(len(self.text), -1)
+        np.maximum.at(covering, tokens, owner)
+        return spans["label"].extend_constant(None, 1).gather(covering)
+
+    def to_dict(self, limit: int | None = None) -> dict[str, Any]:
+        """What `compare --json` prints, with at most `limit` differences."""
+        return {
+            "kind": self.kind,
+            "signature": self.signature,
+            "systems": self.names,
+            "units": len(self.side_by_side),
+            "agreed": int(self.side_by_side["agreed"].sum()),
+            "pairs": self.pairs.to_dicts(),
+            "differences": self.differences(limit).to_dicts(),
+            "notes": self.notes,
+        }
+
+
+def is_typed(decisions: pl.DataFrame) -> bool:
+    return decisions.is_empty() or bool((decisions["label"] != UNTYPED_NAME).any())
+
+
+def cohen(ours: pl.Series, theirs: pl.Series) -> dict[str, float | None]:
+    """Observed agreement and kappa. Having no label is a category like any other."""
+    codes, labels = dictionary_code(pl.concat([ours, theirs]))
+    first, second = codes[: len(ours)] + 1, codes[len(ours) :] + 1
+    size, same = len(ours), int((first == second).sum())
+    by_chance = int(
+        np.bincount(first, minlength=len(labels) + 1) @ np.bincount(second, minlength=len(labels) + 1)
+    )
+    return {"agreement": ratio(same, size), "kappa": ratio(same * size - by_chance, size * size - by_chance)}
+
+
+def compare(
+    *outputs: Any,
+    layer: LayerChoice = None,
+    kind: Kind | None = None,
+    scheme: str | None = None,
+    repair: Repair = "conlleval",
+    labels: Iterable[str] | None = None,
+    map: Mapping[str, str] | None = None,
+    by_position: bool = False,
+    names: Sequence[str] | None = None,
+    label_names: LabelNames | None = None,
+    words: Any = None,
+    sentences: Any = None,
+) -> Agreement:
+    """Set two or more taggers' outputs on one text side by side. Inputs and options are those of `score`.
+
+    Where one of a pair gives untyped spans, that pair is compared on boundaries alone.
+    """
+    if len(outputs) < 2:
+        raise TagwrightError("there is nothing to compare. Give at least two outputs, or models with -m.")
+    settings = checked_settings(scheme, repair, labels, map, by_position)
+    sides = as_labellings(compared_layers(outputs, layer), label_names, words, sentences)
+    first = sides[0]
+    read_as = common_kind(first, sides[1:], kind or ("spans" if scheme else None), ("first", "other"))
+    called = [f"{name} (system)" if name in _OWN_COLUMNS else name for name in system_names(sides, names)]
+    notes, decisions, schemes = [*absent_labels(settings, sides, read_as)], [], []
+    for name, side in zip(called, sides, strict=True):
+        table, remarks, side_scheme = _decisions(first, side, read_as, settings)
+        decisions.append(table.cast({"start": pl.Int64, "end": pl.Int64}))
+        schemes.append(side_scheme)
+        notes += [f"{name}: {remark}" for remark in remarks]
+    if settings.labels is not None and read_as != "spans":
+        chosen = pl.concat(decisions).filter(pl.col("label").is_in(list(settings.labels)))
+        decisions = [table.join(chosen, on="start", how="semi") for table in decisions]
+    return Agreement(read_as, called, sides, decisions, signature(read_as, settings, schemes), notes)
+
+
+def _decisions(
+    first: Labelling, side: Labelling, kind: Kind, settings: Settings
+) -> tuple[pl.DataFrame, list[str], str | None]:
+    """A side's labels in the first side's tokens; notes; and its scheme."""
+    if kind == "senses":
+        answers, notes = placed_answers(first, sense_table(first, settings), side, settings)
+        if (
+            strays := answers.filter(pl.col("start").is_null())["instance"]
+            .unique(maintain_order=True)
+            .to_list()
+        ):
+            notes.append(
+                f"{len(strays):,} instances that the first lacks are left out, such as {quote(strays[0])}."
+            )
+        senses = (
+            answers.drop_nulls(["start", "label"]).group_by("start").agg(pl.col("label").sort().str.join(" "))
+        )
+        return senses.select("start", end=pl.col("start") + 1, label="label"), notes, None
+    cuts, notes = align(first, side, by_position=settings.by_position)
+    if kind == "tags":
+        codes = side.codes if cuts is None else np.append(side.codes, -1)[cuts.partner]
+        start = np.flatnonzero(codes >= 0)
+        labels = named(settings.renamed(side.tags), codes[start])
+        return pl.DataFrame({"start": start, "end": start + 1, "label": labels}), notes, None
+    # Untyped spans may be of the chosen types, so they always stay.
+    chosen = settings.labels and settings.labels | {UNTYPED_NAME}
+    reading = read_spans(side, replace(settings, labels=chosen))
+    if len(reading.repaired):
+        notes.append(f"{len(reading.repaired):,} ill-formed spans ({settings.repair}).")
+    spans = in_gold_tokens(reading.spans, cuts)
+    table = pl.DataFrame({"start": spans.start, "end": spans.end, "label": named(spans.types, spans.type)})
+    return table.unique(maintain_order=True), notes, reading.scheme

@@ -1,0 +1,174 @@
+"""K-fold cross-validation, for when there is just one labelled file."""
+
+import statistics
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from tagwright.arrays import Ints
+from tagwright.corpus import Corpus, Kind, Layer
+from tagwright.errors import TagwrightError
+from tagwright.lexicon import Lexicon
+from tagwright.scoring import Scores, score
+from tagwright.scoring.counts import ratio
+from tagwright.scoring.inputs import Labelling, as_labellings
+from tagwright.scoring.result import Displayed
+from tagwright.scoring.training import Training
+from tagwright.taggers import train
+from tagwright.taggers.base import Progress
+
+# Fewer documents per fold than this would make the folds too unlike each other.
+_FEWEST_DOCUMENTS_PER_FOLD = 2
+_STEPS_PER_FOLD = 100
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CrossValidation(Displayed):
+    """Every sentence labelled by a model that did not learn from it.
+
+    scores: all folds' predictions, scored together.
+    predicted: the corpus with those predictions in place of its labels.
+    fold_of: each sentence's fold, from 0.
+    split_by: "document" or "sentence".
+    """
+
+    scores: Scores
+    predicted: Corpus
+    fold_of: Ints
+    split_by: str
+
+    @cached_property
+    def folds(self) -> list[float | None]:
+        """The headline figure of each fold."""
+        top, bottom = (np.bincount(self.fold_of, column) for column in self.scores[0].sentence_counts.T)
+        return list(map(ratio, top.tolist(), bottom.tolist()))
+
+    def summary(self) -> dict[str, Any]:
+        defined = [value for value in self.folds if value is not None]
+        return {
+            "measure": self.scores[0].measure,
+            "split_by": self.split_by,
+            "folds": self.folds,
+            "mean": statistics.fmean(defined) if defined else None,
+            "standard_deviation": statistics.stdev(defined) if len(defined) > 1 else None,
+        }
+
+    def to_dict(self, *parts: Any, **options: Any) -> dict[str, Any]:
+        """`Scores.to_dict`, with the folds' figures under `cross_validation`."""
+        return {**self.scores.to_dict(*parts, **options), "cross_validation": self.summary()}
+
+    def render(self, style: str = "text", **options: Any) -> str:
+        from tagwright.report.scores import render_folds
+
+        return render_folds(self.scores, self.summary(), style, **options)
+
+
+@dataclass(frozen=True, eq=False)
+class _HeldOutTraining(Training):
+    """Each token looked up in the training data of its own fold."""
+
+    looked_up: pl.DataFrame = field(default_factory=pl.DataFrame)
+
+    @cached_property
+    def tokens(self) -> pl.DataFrame:
+        return self.looked_up
+
+
+def cross_validate(
+    data: Any,
+    *,
+    folds: int = 5,
+    layer: str | None = None,
+    method: str = "crf",
+    kind: Kind | None = None,
+    split_by: str | None = None,
+    seed: int = 0,
+    evidence: bool = False,
+    progress: Progress | None = None,
+    **options: Any,
+) -> CrossValidation:
+    """Estimate how well a method would do on more text like `data`: a corpus, or (word, label) pairs.
+
+    split_by: "document" keeps each one within a fold, and is the default if there are enough; or "sentence".
+    evidence: keep each decision's evidence and confidence.
+    options: passed to `train`.
+    """
+    corpus = data if isinstance(data, Corpus) else _from_pairs(data)
+    name = corpus.layer_name(layer)
+    kind = kind or corpus.kind(name)
+    lexicon = Lexicon.count(corpus.words, corpus.labels(name))
+    fold_of, split_by = assign_folds(corpus, name, folds, split_by, seed)
+    parts, looked_up = [], []
+    for fold in range(folds):
+
+        def advance(done: int, total: int, fold: int = fold) -> None:
+            if progress:
+                progress(
+                    fold * _STEPS_PER_FOLD + _STEPS_PER_FOLD * done // max(total, 1), folds * _STEPS_PER_FOLD
+                )
+
+        rest, held_out = (corpus.take(np.flatnonzero(mask)) for mask in (fold_of != fold, fold_of == fold))
+        model = train(rest, layer=name, method=method, kind=kind, seed=seed, progress=advance, **options)
+        assert model.lexicon is not None
+        parts.append(model.tag(held_out, layer=name, evidence=evidence))
+        looked_up.append(Training(model.lexicon, Labelling.of_layer(held_out, name), kind).tokens)
+    predicted, rows = _in_text_order(corpus, name, parts, fold_of)
+    training = _HeldOutTraining(lexicon, Labelling.of_layer(corpus, name), kind, pl.concat(looked_up)[rows])
+    scores = score(corpus, predicted, layer=name, kind=kind, train=training, names=[method])
+    scores = replace(scores, signature=f"{scores.signature}|folds:{folds}|split:{split_by}|seed:{seed}")
+    return CrossValidation(scores, predicted, fold_of, split_by)
+
+
+def _from_pairs(data: Any) -> Corpus:
+    (side,) = as_labellings([data])
+    if side.corpus is None:
+        raise TagwrightError("expected a corpus, or sentences of (word, label) pairs.")
+    return side.corpus.with_layer("tag", side.labels)
+
+
+def assign_folds(corpus: Corpus, layer: str, folds: int, split_by: str | None, seed: int) -> tuple[Ints, str]:
+    """Each sentence's fold, and what was kept together. Labelled units are shuffled and dealt round."""
+    if split_by not in (None, "document", "sentence") or folds < 2 or seed < 0:
+        raise TagwrightError(
+            "give at least 2 folds, a seed of at least 0, and split by document or sentence."
+        )
+    labelled = corpus.tokens.filter(corpus.tokens[layer].is_not_null())
+    enough = labelled["document"].n_unique() >= _FEWEST_DOCUMENTS_PER_FOLD * folds
+    split_by = split_by or ("document" if enough and _documents_share_targets(corpus, layer) else "sentence")
+    units = labelled[split_by].unique().sort().to_numpy()
+    if len(units) < folds:
+        message = (
+            f"{folds} folds need as many labelled {split_by}s, and there are {len(units)}. Use fewer --folds."
+        )
+        raise TagwrightError(message, corpus.place()[0])
+    unit_of_token = corpus.tokens[split_by].to_numpy()
+    fold_of_unit = np.arange(int(unit_of_token.max()) + 1) % folds
+    fold_of_unit[np.random.default_rng(seed).permutation(units)] = np.arange(len(units)) % folds
+    return fold_of_unit[unit_of_token[np.minimum(corpus.bounds[:-1], len(corpus) - 1)]], split_by
+
+
+def _documents_share_targets(corpus: Corpus, layer: str) -> bool:
+    """False for a lexical sample, where to hold out a document is to hold out all of a target word."""
+    table = corpus.layers[layer].table
+    if table is None or "target" not in table.columns:
+        return True
+    places = table.select("target", document=corpus.tokens["document"].gather(table["start"]))
+    return places.n_unique() > places["target"].n_unique()
+
+
+def _in_text_order(corpus: Corpus, name: str, parts: list[Corpus], fold_of: Ints) -> tuple[Corpus, Ints]:
+    """The corpus with the folds' labels, and each token's row among the folds laid end to end."""
+    sentences = np.argsort(np.argsort(fold_of, kind="stable"))
+    rows = np.argsort(np.argsort(np.repeat(fold_of, np.diff(corpus.bounds)), kind="stable"))
+    pooled = Corpus.concat(parts).take(sentences)
+    reasons = [table for part in parts if (table := part.layers[name].evidence) is not None]
+    details = pooled.layers[name]
+    layer = Layer(
+        details.kind,
+        details.table,
+        evidence=pl.concat(reasons, how="vertical_relaxed")[rows] if reasons else None,
+    )
+    return corpus.with_layer(name, pooled.tokens[name], layer), rows
