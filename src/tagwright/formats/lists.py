@@ -17,11 +17,14 @@ _ALIGNED = re.compile(r"(?<=[^\s,;])(?:  ++(?=\S)| (?=(?:PER|PERSON|LOC|GPE|ORG|
 _BETWEEN_SLASHES = re.compile(r"(/.+/i?) *(?:[\t;,]([^/]*))?")
 
 
-def read_list(text: str, name: str, columns: Mapping[str, Sequence[str]]) -> Iterator[tuple[int, list[str]]]:
+def read_list(
+    text: str, name: str, columns: Mapping[str, Sequence[str]], *, pairs: bool = False
+) -> Iterator[tuple[int, list[str]]]:
     """Each row's line and its cells for the wanted columns, "" where it has none.
 
     columns: each column's name, and the other headings that it may have. Without a header, the columns are
         taken in this order.
+    pairs: every row has a second cell, so a comma is a separator rather than part of a name.
     """
     lines = [
         (number, line.strip(" "))
@@ -37,7 +40,7 @@ def read_list(text: str, name: str, columns: Mapping[str, Sequence[str]]) -> Ite
         # Typed tables are often lined up with spaces, or with several tabs.
         if all(_ALIGNED.search(line) and "\t" not in line for _, line in lines):
             lines = [(number, _ALIGNED.sub("\t", line)) for number, line in lines]
-        separator, width, places = _separator(lines, name), len(columns), list(range(len(columns)))
+        separator, width, places = _separator(lines, name, pairs), len(columns), list(range(len(columns)))
         lines = [(number, re.sub("\t\t+", "\t", line) if "\t\t" in line else line) for number, line in lines]
     for number, line in lines:
         cells = _cells(line, separator)
@@ -62,11 +65,11 @@ def _find_header(
     return None
 
 
-def _separator(lines: list[tuple[int, str]], name: str) -> str:
+def _separator(lines: list[tuple[int, str]], name: str, pairs: bool) -> str:
     if any("\t" in line.strip() for _, line in lines):
         return "\t"
     for separator, delimited in _DELIMITED.items():
-        parted = sum(bool(delimited.search(line)) for _, line in lines if separator in line)
+        parted = sum(pairs or bool(delimited.search(line)) for _, line in lines if separator in line)
         if 2 * parted >= len(lines):
             return separator
     return "," if name.lower().endswith(".csv") else "\t"

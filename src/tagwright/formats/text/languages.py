@@ -104,7 +104,7 @@ _LANGUAGES = (
         abbreviations="enz bijv blz ca",
     ),
     Language("ca", "cat catalan", titles="Sr Sra Dr Dra", elided="d l m n s t"),
-    Language("el", "ell gre grc greek"),
+    Language("el", "ell gre greek"),
     Language("ru", "rus russian", titles="им ул проф св", abbreviations="г гг в вв т д др см стр тыс млн"),
     Language("zh", "zho chi chinese"),
     Language("th", "tha thai"),
@@ -123,7 +123,7 @@ def language_code(name: str) -> str:
 
 
 def language_of(text: str, name: str | None) -> Language:
-    """The named language; else the one whose common words the text has most of, English if none stands out."""
+    """The named language, else the one whose common words stand out in the text, else English."""
     if name is not None:
         return _BY_NAME.get(language_code(name), OTHER)
     middle = len(text) // 2

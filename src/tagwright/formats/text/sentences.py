@@ -68,11 +68,12 @@ def _after_stops(tokens: Tokens, stops: Ints, language: Language) -> Ints:
     capital = tokens.matching(r"^\p{Lu}", following)
     trails_off = tokens.matching(r"^(\.\.+|…+)$", stops)
     full_stop = tokens.matching(r"^\.$", stops)
-    numbered = tokens.among([form[:-1] for form in with_stop(language.numbering)], before)
-    numbered &= tokens.matching(r"^\d", following)
+    numbering = [form[:-1] for form in with_stop(language.numbering)]
+    numbered = tokens.among(numbering, before) & tokens.matching(r"^\d", following)
     earlier = np.maximum(before - 1, 0)
     listed = (before == 0) | (tokens.line[before] > tokens.line[earlier] + 1)
     listed |= tokens.matching(r"^[.:!?]$", earlier) & ~touching[before]
+    listed &= ~tokens.among(numbering, np.maximum(earlier - 1, 0))
     ordinal = tokens.matching(r"^\d\d?$", before) & (listed | lower | (language.code == "de"))
     goes_on = (
         tokens.matching(_CONTINUATION, following)
@@ -84,7 +85,7 @@ def _after_stops(tokens: Tokens, stops: Ints, language: Language) -> Ints:
     if language.code not in ("en", "la"):
         # The list of abbreviations is short here, so a stop before a small letter is likelier to be one.
         goes_on |= lower & tokens.matching(r"^\w{1,4}$", before)
-    return following[~goes_on]
+    return np.asarray(following[~goes_on])
 
 
 def _past(tokens: Tokens, pattern: str, touching: Bools, stops: Ints) -> Ints:

@@ -18,6 +18,8 @@ _INSIDE, _ELSEWHERE, _NOT_ORDINARY, _INITIAL = range(len(RULES))
 _NONE = -1
 # After one of these, as at the start of a sentence, any word may have a capital.
 _OPENING = r"""^([:.!?…•"“„«‘¿¡]+|<COLON>)$"""
+# The pronoun, Roman numerals, and addresses and names of files have capitals of their own.
+_NOT_NAME = r"^(I|I['’](m|d|ll|ve)|[IVX]{2,}\.?|[LC]+[IVX][IVXL]*\.?|CC+)$|@|\.[a-z]{3,4}$"
 _SAMPLE_TOKENS = 1000
 
 
@@ -30,9 +32,7 @@ def find_capitals(corpus: Corpus) -> pl.DataFrame:
         return forms.str.contains(pattern).to_numpy()[code]
 
     english = language_of(corpus.words.head(_SAMPLE_TOKENS).str.join(" ").item(), None) is ENGLISH
-    # The pronoun and Roman numerals have capitals of their own.
-    numeral = matching(r"^(I|I['’](m|d|ll|ve)|[IVX]{2,}\.?|[LC]+[IVX][IVXL]*\.?|CC+)$")
-    capital = matching(r"^[\p{Lu}\p{Lt}]") & ~numeral
+    capital = matching(r"^[\p{Lu}\p{Lt}]") & ~matching(_NOT_NAME)
     opens = _opens(corpus, matching(r"\p{L}"), matching(_OPENING))
     folded = dictionary_code(forms.str.to_lowercase())[0][code]
     inside = np.bincount(folded[capital & ~opens], minlength=len(forms))[folded]
@@ -61,9 +61,9 @@ def _opens(corpus: Corpus, lettered: Bools, opening: Bools) -> Bools:
 
 def _english_names(words: list[str], small_words: pl.Series) -> Bools:
     """Which words a dictionary takes for names. None is, unless it knows the text's other words."""
-    from simplemma.strategies.dictionaries import DefaultDictionaryFactory
+    from simplemma.strategies import DEFAULT_DICTIONARY_FACTORY
 
-    lemmas = DefaultDictionaryFactory().get_dictionary("en")
+    lemmas = DEFAULT_DICTIONARY_FACTORY.get_dictionary("en")
     sample = small_words.gather_every(len(small_words) // _SAMPLE_TOKENS + 1)
     if 3 * sum(word in lemmas for word in sample) < 2 * len(sample):
         return np.zeros(len(words), np.bool_)

@@ -67,7 +67,8 @@ PATTERNS = (
     ),
     _date(
         "a day and month",
-        rf"{_WEEKDAY}(?:(?i:the )?(?:{_DAYS}(?: of)?|{_ORDINAL}(?: day)? of) (?:{_INNER_MONTH}{_OF_YEAR}|{_MONTH})"
+        rf"{_WEEKDAY}(?:(?i:the )?(?:{_DAYS}(?: of)?|{_ORDINAL}(?: day)? of) "
+        rf"(?:{_INNER_MONTH}{_OF_YEAR}|{_MONTH})"
         rf"|{_INNER_MONTH} (?:the {_ORDINAL}|{_DAYS}){_OF_YEAR}?)",
     ),
     _date("a month and year", rf"{_INNER_MONTH}{_OF_YEAR}"),
@@ -99,7 +100,7 @@ PATTERNS = (
         "a page or other reference is not a date",
     ),
     Pattern(
-        rf"(?:[A-Z]*[$£€#§] ?|(?:[Oo]ne|1) in |[0-9]{{3}} ?- ?)[0-9]+|[0-9]+ ?(?:(?:{_QUANTITIES})|{_STREET})",
+        rf"(?:[A-Z]*[$£€#§] ?|(?:[Oo]ne|1) in |[0-9]{{3}} ?- ?)[0-9]+|[0-9]+ ?(?:{_QUANTITIES}|{_STREET})",
         None,
         "an amount or an address is not a date",
     ),

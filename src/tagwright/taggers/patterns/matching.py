@@ -67,7 +67,8 @@ def find_patterns(corpus: Corpus, patterns: Sequence[Pattern]) -> pl.DataFrame:
     for rule, pattern in enumerate(patterns):
         marked = np.frombuffer(pattern.mark(sentences).str.join("\n").cast(pl.Binary).item(), np.uint8)
         marks = np.flatnonzero((marked == ord(_OPEN)) | (marked == ord(_CLOSE)))
-        opens, closes = (marks - np.arange(len(marks))).reshape(-1, 2).T
+        offsets = marks - np.arange(len(marks))
+        opens, closes = offsets[::2], offsets[1::2]
         first, final = np.searchsorted(start[:-1], opens), np.searchsorted(end[:-1], closes)
         whole = (start[first] == opens) & (end[final] == closes) & (opens < closes)
         found.append(matches(first[whole], final[whole] + 1, rule))
@@ -122,7 +123,7 @@ class NameList:
     def _look_up(self, phrases: pl.Series) -> tuple[Ints, Bools]:
         """The first name that does not sort before each phrase, and whether it begins with the phrase."""
         place = np.minimum(self._names.search_sorted(phrases, "left").to_numpy(), len(self._names) - 1)
-        begins = self._names.gather(place).str.starts_with(phrases) & (phrases != "")
+        begins = self._names.gather(place).str.starts_with(pl.lit(phrases)) & (phrases != "")
         return place, begins.to_numpy()
 
 

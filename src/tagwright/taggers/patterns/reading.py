@@ -44,7 +44,9 @@ def _entries(data: bytes, name: str) -> list[tuple[int, str, str]]:
     if binary := _BINARY.search(data):
         raise refusal("it is not UTF-8 text", data.count(b"\n", 0, binary.start()) + 1)
     try:
-        entries = [(line, *cells) for line, cells in read_list(decode(data, name), name, _COLUMNS)]
+        entries = [
+            (line, cells[0], cells[1]) for line, cells in read_list(decode(data, name), name, _COLUMNS)
+        ]
     except TagwrightError as error:
         found = "it is not UTF-8 text" if error.__cause__ else "a row has more columns than a name and a type"
         raise refusal(found, error.line) from error

@@ -1,0 +1,123 @@
+"""`tagwright count`"""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter, validators
+
+from tagwright.cli.judging import TableStyle, as_json
+from tagwright.cli.options import DEFAULT_READING, Reading
+from tagwright.cli.output import note
+from tagwright.entities import Aliases, Counts
+from tagwright.entities.counts import TOP, ChartKind
+from tagwright.errors import TagwrightError, quote
+from tagwright.report.chart import chart_format
+from tagwright.report.counts import View, mentions_table
+from tagwright.report.tables import lay_out
+from tagwright.taggers import load
+from tagwright.workflows import counting
+
+
+def count(
+    *files: str,
+    model: Annotated[str | None, Parameter(alias="-m")] = None,
+    layer: str | None = None,
+    type: tuple[str, ...] = (),
+    aliases: str | None = None,
+    write_aliases: str | None = None,
+    by: tuple[View, ...] = (),
+    top: Annotated[int | None, Parameter(validator=validators.Number(gte=1))] = None,
+    mentions: str | None = None,
+    table: TableStyle = "text",
+    json: bool = False,
+    plot: str | None = None,
+    chart: ChartKind = "names",
+    report: str | None = None,
+    reading: Reading = DEFAULT_READING,
+) -> None:
+    """Count who and what is named, or the labels of any other layer.
+
+    Example: `tagwright count books/ -m latin.model --language la --plot names.svg`
+
+    Parameters
+    ----------
+    files
+        Texts, labelled files or folders; `-` is standard input.
+    model
+        The tagger to apply. Without one, a file's own labels are counted, or else those of en-ner.
+    layer
+        Which of the file's own layers to count.
+    type
+        Count only this type or tag. Repeat it for several.
+    aliases
+        A table of forms and identifiers, which overrides the grouping.
+    write_aliases
+        Write the grouping to this file, to edit and pass to --aliases.
+    by
+        Show only this table. Repeat it for several.
+    top
+        How many names to show: 20 by default, and all in CSV.
+    mentions
+        List every mention of this name or identifier, in context, with its file and line.
+    table
+        The style of the tables.
+    json
+        Print the result as JSON.
+    plot
+        Write a chart to this .svg, .png or .pdf file.
+    chart
+        Which chart --plot draws.
+    report
+        Write the tables, charts and mentions to this HTML page.
+    """
+    if not files:
+        raise TagwrightError("there is nothing to count. Give a file, a folder, or - for standard input.")
+    if plot:
+        chart_format(plot)
+    listed, tagger = Aliases.of(aliases), load(model) if model else None
+    if tagger and not reading.language:
+        reading = replace(reading, language=tagger.language)
+    corpus = reading.read(files, [layer])
+    _refuse_overwriting(
+        [*corpus.documents["path"].drop_nulls().unique(), model, aliases], plot, report, write_aliases
+    )
+    if tagger is None and not counting.has_labels(corpus):
+        note(f"There are no labels here, so {counting.default_model(layer, reading.language)} gives them.")
+    counts = counting.count(
+        corpus, tagger, layer=layer, language=reading.language, aliases=listed, types=type
+    )
+    if unused := sorted(set(listed.identifiers.values()) - set(counts.forms["id"])):
+        note(f"{aliases}: {len(unused):,} of its identifiers went unused, such as {quote(unused[0])}.")
+    if mentions is not None:
+        found = counts.in_context(mentions)
+        print(as_json({"mentions": found.to_dicts()}) if json else lay_out([mentions_table(found)], table))
+    elif json:
+        print(as_json(counts.to_dict()))
+    elif table == "csv":
+        print(counts.table(*by or ["name"], top=top, style=table))
+    else:
+        print(counts.table(*by, top=top or TOP, style=table))
+    _write(counts, top or TOP, write_aliases, plot, chart, report)
+
+
+def _write(
+    counts: Counts, top: int, aliases: str | None, plot: str | None, chart: ChartKind, report: str | None
+) -> None:
+    if aliases:
+        counts.write_aliases(aliases)
+    if report:
+        counts.report(report, top=top)
+    if plot:
+        counts.plot(chart, top=top).save(plot)
+    for path in filter(None, (aliases, report, plot)):
+        note(f"Wrote {path}.")
+
+
+def _refuse_overwriting(inputs: list[str | None], *outputs: str | None) -> None:
+    read = {Path(path).resolve() for path in inputs if path}
+    for path in outputs:
+        if path and Path(path).resolve() in read:
+            raise TagwrightError(
+                "this is one of the inputs, and would be overwritten. Give another name.", path
+            )

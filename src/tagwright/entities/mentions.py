@@ -1,0 +1,39 @@
+"""The labelled stretches of a corpus, with their words as they were written."""
+
+import numpy as np
+import polars as pl
+
+from tagwright.arrays import Ints, composed
+from tagwright.corpus import Corpus
+from tagwright.formats.text import touches_next
+
+
+def find_mentions(corpus: Corpus, layer: str) -> pl.DataFrame:
+    """A row per entity, tag or sense: its tokens `start` and `end`, `type`, `form` and `document`."""
+    kind = corpus.kind(layer)
+    if kind == "tags":
+        found = corpus.tokens.select(
+            start=pl.int_range(pl.len()), end=pl.int_range(1, pl.len() + 1), type=layer, form="word"
+        )
+    else:
+        found = corpus.table(layer).select(pl.col("start", "end").cast(pl.Int64), type="label")
+        if kind == "senses":
+            # A word that has several right senses is still one mention: the layer's column shows the first.
+            found = found.unique("start", keep="first", maintain_order=True)
+        found = found.with_columns(form=phrases(corpus, found["start"].to_numpy(), found["end"].to_numpy()))
+    found = found.drop_nulls("type")
+    return found.with_columns(composed(found["form"]), corpus.tokens["document"].gather(found["start"]))
+
+
+def phrases(corpus: Corpus, start: Ints, end: Ints) -> pl.Series:
+    """The words of each range of tokens, with a space where the text had any white space."""
+    members = pl.DataFrame({"start": start, "end": end}).select(token=pl.int_ranges("start", "end"))
+    members = members.with_row_index().explode("token").drop_nulls()
+    token = members["token"].to_numpy()
+    gap = pl.Series([" ", ""]).gather(touches_next(corpus)[token].astype(np.uint8))
+    joined = (
+        members.with_columns(word=corpus.words.gather(token) + gap)
+        .group_by("index")
+        .agg(pl.col("word").str.join("").str.strip_suffix(" "))
+    )
+    return pl.repeat("", len(start), eager=True).scatter(joined["index"], joined["word"])
