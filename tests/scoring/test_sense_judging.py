@@ -1,0 +1,69 @@
+import polars as pl
+import pytest
+
+import tagwright as tw
+
+
+def senses(answers, words=None):
+    """A corpus of one-token instances; with no words given, it is a key."""
+    rows = [
+        (at, at + 1, label, name.split(".")[0], name)
+        for at, (name, labels) in enumerate(answers.items())
+        for label in labels.split() or [None]
+    ]
+    table = pl.DataFrame(rows, ["start", "end", "label", "target", "instance"], orient="row")
+    return tw.Corpus.from_lists([[word] for word in words or answers]).with_table("sense", table, "senses")
+
+
+GOLD = {"bass.1": "fish", "bass.2": "fish music", "bass.3": "music", "sake.1": "drink", "sake.2": ""}
+
+
+def test_several_right_answers_shared_credit_and_unanswered_instances():
+    answers = {
+        "sake.1": "drink cause",
+        "bass.2": "music",
+        "bass.1": "music",
+        "sake.2": "cause",
+        "eel.1": "fish",
+    }
+    result = tw.score(senses(GOLD), senses(answers))
+    assert (result.kind, result.micro.tp) == ("senses", 1.5)
+    assert (result.micro.precision, result.micro.recall, result.accuracy) == (1.5 / 3, 1.5 / 4, 1.5 / 4)
+    assert result.targets().select("target", "support", "correct").rows() == [
+        ("bass", 3, 1),
+        ("sake", 1, 0.5),
+    ]
+    assert (result.labels["music"].recall, result.labels["fish"].recall) == (0.5, 0)
+    assert "1 instances have no gold label" in result.notes[0] and "'eel.1'" in result.notes[1]
+    assert "Unanswered: 1" in result.render(show="all")
+
+
+def test_a_key_for_other_instances_is_refused():
+    with pytest.raises(tw.TagwrightError, match=r"none of its instances \('eel.1'\)"):
+        tw.score(senses(GOLD), senses({"eel.1": "fish"}))
+
+
+def test_the_baseline_is_the_commonest_sense_of_the_target_in_any_form():
+    train = senses(
+        {"s.1": "food", "s.2": "food", "s.3": "work", "b.1": "x"}, ["serve", "serve", "served", "b"]
+    )
+    gold = senses({"s.4": "work", "s.5": "food", "b.2": "y"}, ["served", "serve", "b"])
+    result = tw.score(gold, gold, train=train)
+    assert result.targets().select("target", "baseline").rows() == [("s", 0.5), ("b", 0)]
+    assert "never seen in training: 'y'" in result.notes[0]
+
+
+def test_senses_in_lists():
+    result = tw.score([[None, "fish"], ["music", None]], [[None, "fish"], [None, None]], kind="senses")
+    assert (result.micro.precision, result.micro.recall) == (1, 0.5)
+
+
+@pytest.mark.parametrize("as_key", [True, False])
+def test_three_real_keys(data, as_key):
+    folder = data / "formats/raganato_42d"
+    key = folder / "42D.gold.key.txt"
+    gold = tw.read(key) if as_key else tw.read(folder / "42D.data.xml", key=key)
+    result = tw.score(
+        gold, *(tw.read(folder / f"{name}.key.txt") for name in ("esc", "glossbert", "syntagrank"))
+    )
+    assert [(one.micro.tp, one.micro.support) for one in result.systems] == [(120, 217), (93, 217), (65, 217)]
