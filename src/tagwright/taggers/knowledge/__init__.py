@@ -1,0 +1,1 @@
+"""What is known of words beyond the labelled data: word vectors and pretrained encoders."""
