@@ -5,7 +5,7 @@ import os
 import shutil
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -81,3 +81,14 @@ def write_bytes(path: FilePath, data: bytes) -> None:
         data = gzip.compress(data, compresslevel=3, mtime=0)
     with replacing(path) as scratch:
         scratch.write_bytes(data)
+
+
+def check_output(path: FilePath, spare: Iterable[FilePath] = ()) -> None:
+    """Refuse, before any long work, an output that cannot be written or would replace a file to `spare`."""
+    target = Path(path)
+    if target.is_dir():
+        raise TagwrightError("this is a folder. Name a file to write.", path)
+    if not target.parent.is_dir():
+        raise TagwrightError(f"there is no folder {target.parent}. Create it first.", path)
+    if target.is_file() and any(Path(other).is_file() and target.samefile(other) for other in spare):
+        raise TagwrightError("this is one of the inputs, and would be lost. Name another output.", path)

@@ -21,7 +21,7 @@ UNTYPED = ""
 _ROLE_OF = {"B": BEGIN, "I": INSIDE, "M": INSIDE, "E": END, "L": END, "S": SINGLE, "U": SINGLE}
 _OUTSIDE_SPELLINGS = ("O", "o", "0")
 # The letters for a span's first, middle and last token, and for a span of one token.
-_LETTERS: dict[Scheme, str] = {
+LETTERS: dict[Scheme, str] = {
     "IOB2": "BIIB",
     "IOB1": "IIII",
     "IOE2": "IIEE",
@@ -206,7 +206,7 @@ def encode(
 ) -> tuple[NDArray[np.int32], list[str]]:
     """A tag code per token, and the tags that the codes index. Spans must be sorted and not overlap."""
     spelling = spelling or Spelling()
-    letters = _LETTERS[scheme] + "BE"
+    letters = LETTERS[scheme] + "BE"
     tags = [spelling.outside, *(spelling.tag(letter, name) for name in spans.types for letter in letters)]
     lengths = spans.end - spans.start
     base = (1 + spans.type * len(letters)).astype(np.int32)

@@ -1,0 +1,99 @@
+"""`tagwright train`."""
+
+import time
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
+
+from tagwright import taggers
+from tagwright.cli.options import DEFAULT_READING, Reading
+from tagwright.cli.output import note, progress_bar
+from tagwright.corpus import Kind
+from tagwright.files import check_output
+from tagwright.formats import files_in
+
+
+def train(
+    files: list[str],
+    /,
+    *,
+    output: Annotated[str, Parameter(alias="-o")],
+    layer: str | None = None,
+    method: Literal["crf", "baseline", "backoff", "decision-list"] = "crf",
+    dev: str | None = None,
+    kind: Kind | None = None,
+    seed: int = 0,
+    epochs: Annotated[int | None, Parameter(group="CRF")] = None,
+    window: Annotated[int | None, Parameter(group="Decision lists and senses")] = None,
+    templates: Annotated[str | None, Parameter(group="Decision lists and senses")] = None,
+    smoothing: Annotated[float | None, Parameter(group="Decision lists and senses")] = None,
+    pos_model: Annotated[str | None, Parameter(group="Decision lists and senses")] = None,
+    reading: Reading = DEFAULT_READING,
+) -> None:
+    """Learn a tagger from labelled files.
+
+    Example: `tagwright train train.conllu --layer xpos -o xpos.model`
+
+    Parameters
+    ----------
+    files
+        Labelled files or folders.
+    output
+        The model file to write.
+    layer
+        The labels to learn, by name or column number.
+    method
+        The CRF is the most accurate; the others are rules that people can read.
+    dev
+        Held-out labelled data. Training stops when it no longer improves there.
+    kind
+        What the labels are, if they do not show it.
+    seed
+        The same seed gives the same model.
+    epochs
+        Passes over the data; with --dev, the most that are made.
+    window
+        How many words on each side count as context.
+    templates
+        The kinds of rule to learn, parted by commas.
+    smoothing
+        Added to each count in a rule's strength.
+    pos_model
+        A tagger that supplies parts of speech as evidence. The model keeps a copy.
+    """
+    paths = [path for name in files for path in files_in(name)]
+    check_output(output, spare=[*paths, *([dev] if dev else [])])
+    corpora = [reading.read(str(path), [layer]) for path in paths]
+    held_out = reading.read(dev, [layer]) if dev else None
+    options = {
+        "epochs": epochs,
+        "window": window,
+        "templates": templates and [name.strip() for name in templates.split(",")],
+        "smoothing": smoothing,
+        "pos_model": pos_model and taggers.load(pos_model),
+    }
+    start = time.perf_counter()
+    with progress_bar("Training") as progress:
+        model = taggers.train(
+            corpora,
+            layer=layer,
+            method=method,
+            kind=kind,
+            dev=held_out,
+            language=reading.language,
+            seed=seed,
+            progress=progress,
+            **{name: value for name, value in options.items() if value is not None},
+        )
+    model.save(output)
+    assert model.lexicon is not None
+    counts = model.lexicon.table
+    tokens, labelled = counts["count"].sum(), counts.drop_nulls("label")["count"].sum()
+    note(
+        f"Learnt layer {model.layer} ({model.kind}, {len(model.labels):,} labels) from {labelled:,} tokens "
+        f"in {time.perf_counter() - start:.1f} s, and wrote {output}."
+    )
+    if labelled < tokens and model.kind != "senses":
+        note(f"{int(tokens) - int(labelled):,} tokens have no label, and served only as context.")
+    if dev and "epochs" in model.settings:
+        note(f"Kept the model of pass {model.settings['epochs']}, the best on {dev}.")

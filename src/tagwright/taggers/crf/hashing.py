@@ -1,0 +1,76 @@
+"""Hash tables of 64-bit keys, for kernels.
+
+Model files hold keys made with `mix`, so it can never change. A table is a matrix of (key, value) rows, a
+power of two in number and never full. The key 0 marks an empty row, whose value is 0.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tagwright.taggers.compiling import inlined, lean_kernel
+
+# Kernels index and compute with arrays' elements in ways that NumPy's own types do not describe.
+Array = NDArray[Any]
+
+_ODD = np.int64(-0x61C8864680B583EB)  # 2**64 over the golden ratio; products wrap around
+_LOW_HALF = 0xFFFFFFFF
+
+
+@inlined
+def mix(state: Any, value: Any) -> Any:
+    product = (state ^ value) * _ODD
+    return product ^ ((product >> 32) & _LOW_HALF)
+
+
+@inlined
+def home_row(table: Array, key: Any) -> Any:
+    return ((key * _ODD) >> 32) & (len(table) - 1)
+
+
+@inlined
+def row_for(table: Array, key: Any) -> Any:
+    """The row that holds the key, or the empty one where it belongs."""
+    row = np.uint64(home_row(table, key))
+    while (table[row, 0] != key) & (table[row, 0] != 0):
+        row = np.uint64((np.int64(row) + 1) & (len(table) - 1))
+    return row
+
+
+@inlined
+def value_of(table: Array, key: Any) -> Any:
+    return table[row_for(table, key), 1]
+
+
+@lean_kernel
+def _insert(table: Array, keys: Array, values: Array) -> None:
+    for index in range(len(keys)):
+        row = row_for(table, keys[index])
+        table[row, 0] = keys[index]
+        table[row, 1] = values[index] if keys[index] else 0
+
+
+@lean_kernel
+def _find(table: Array, keys: Array, values: Array) -> None:
+    for index in range(len(keys)):
+        values[index] = value_of(table, keys[index])
+
+
+def values_of(table: Array, keys: Array) -> NDArray[np.int64]:
+    values = np.empty(len(keys), np.int64)
+    _find(table, keys, values)
+    return values
+
+
+def empty_table(entries: int) -> NDArray[np.int64]:
+    """A table that stays at most half full with this many entries."""
+    return np.zeros((1 << (2 * entries).bit_length(), 2), np.int64)
+
+
+def table_of(keys: Array, values: Array) -> NDArray[np.int64]:
+    if len(keys) != len(values):
+        raise ValueError("keys and values differ in number")
+    table = empty_table(len(keys))
+    _insert(table, np.array(keys, np.int64), np.array(values, np.int64))
+    return table

@@ -1,0 +1,116 @@
+"""A trained CRF's numbers, and the way from words to scores to the best path."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import polars as pl
+
+from tagwright.taggers.crf import decoding
+from tagwright.taggers.crf.alphabet import ALPHABET_SIZE
+from tagwright.taggers.crf.attributes import ATTRIBUTE_COUNT, Reader
+from tagwright.taggers.crf.decoding import COUNT_BITS, FORBIDDEN, MAX_WEIGHT, Transitions, Types, Weights
+from tagwright.taggers.crf.hashing import Array, table_of, values_of
+from tagwright.taggers.crf.simd import LANES, padded
+from tagwright.taggers.crf.states import States
+from tagwright.taggers.crf.templates import MAX_TEMPLATES, NONE, REACH, WINDOW, sees_one_word
+from tagwright.taggers.crf.words import EDGE, Words, words_of_column
+
+_REMEMBERED_BYTES = 48 << 20
+
+# What a model file holds, by name: the type and the number of dimensions.
+_LAYOUT = {
+    "alphabet": (np.int32, 1),
+    "record_keys": (np.int64, 1),
+    "records": (np.int64, 1),
+    "templates": (np.int64, 2),
+    "feature_keys": (np.int64, 1),
+    "block_counts": (np.int16, 1),
+    "block_lanes": (np.int16, 1),
+    "blocks": (np.int16, 2),
+    "transitions": (np.int16, 2),
+}
+
+
+class Network:
+    def __init__(self, states: States, arrays: Mapping[str, Array]) -> None:
+        self.states = states
+        self.width = padded(len(states.names))
+        self.arrays = {name: np.require(arrays[name], requirements="CW") for name in _LAYOUT}
+        self._check()
+        arrays = self.arrays
+        self.templates = arrays["templates"]
+        self.singles = np.flatnonzero(sees_one_word(self.templates))
+        self.pairs = np.flatnonzero(~sees_one_word(self.templates))
+        self.reader = Reader(arrays["alphabet"], table_of(arrays["record_keys"], arrays["records"]))
+        counts = arrays["block_counts"].astype(np.int64)
+        table = table_of(arrays["feature_keys"], ((np.cumsum(counts) - counts) << COUNT_BITS) | counts)
+        self.weights = Weights(table, arrays["blocks"], arrays["block_lanes"])
+        self.transitions = self._transitions()
+        self._remembered: tuple[Array, Types] | None = None
+
+    def _check(self) -> None:
+        """Kernels trust every index that they are given, so a model file's are checked here."""
+        arrays, count = self.arrays, len(self.states.names)
+        for name, layout in _LAYOUT.items():
+            if (arrays[name].dtype, arrays[name].ndim) != layout:
+                raise ValueError(f"{name} has the wrong type")
+        templates, lanes, counts = arrays["templates"], arrays["block_lanes"], arrays["block_counts"]
+        fits = {
+            "alphabet": len(arrays["alphabet"]) == ALPHABET_SIZE,
+            "templates": len(templates) <= MAX_TEMPLATES
+            and templates.shape[1] == 4
+            and _within(templates[:, 0], 0, ATTRIBUTE_COUNT - 1)
+            and _within(templates[:, 2], NONE, ATTRIBUTE_COUNT - 1)
+            and _within(templates[:, 1::2], -REACH, REACH),
+            "block_counts": _within(counts, 0, self.width // LANES) and counts.sum() == len(lanes),
+            "block_lanes": _within(lanes, 0, self.width - LANES),
+            "blocks": arrays["blocks"].shape == (len(lanes), LANES)
+            and _within(arrays["blocks"], -MAX_WEIGHT, MAX_WEIGHT),
+            "transitions": count > 0 and arrays["transitions"].shape == (count, count),
+        }
+        for name, valid in fits.items():
+            if not valid:
+                raise ValueError(f"{name} does not fit the rest")
+
+    def _transitions(self) -> Transitions:
+        count = len(self.states.names)
+        follows, opens, closes = self.states.allowed()
+        leaving = np.full((self.width, self.width), FORBIDDEN, np.int32)
+        opening, closing = np.full((2, self.width), FORBIDDEN, np.int32)
+        leaving[:count, :count][follows] = self.arrays["transitions"][follows]
+        opening[:count][opens] = closing[:count][closes] = 0
+        return Transitions.of(leaving, opening, closing)
+
+    def fold(self, attributes: Array) -> Types:
+        types = Types(
+            np.zeros((len(attributes), WINDOW, self.width), np.int16),
+            np.empty((len(attributes), len(self.pairs), 2), np.int32),
+        )
+        decoding.fold(self.weights, self.templates, self.singles, self.pairs, attributes, types)
+        return types
+
+    def remember(self, vocabulary: pl.Series) -> None:
+        """Work out these words' types once and for all, as many of the first as fit. No tag changes."""
+        chosen = vocabulary.head(_REMEMBERED_BYTES // (2 * WINDOW * self.width))
+        words = words_of_column(chosen)
+        self._remembered = table_of(words.key, np.arange(len(words.key))), self.types(words)
+
+    def types(self, words: Words) -> Types:
+        if self._remembered is None:
+            return self.fold(self.reader.describe(words))
+        table, remembered = self._remembered
+        found = values_of(table, words.key)
+        types = Types(remembered.rows.take(found, axis=0), remembered.halves.take(found, axis=0))
+        new = np.flatnonzero(found == EDGE)
+        if len(new) > 1:
+            types.rows[new], types.halves[new] = self.fold(self.reader.describe(words, new[1:]))
+        return types
+
+    def scores(self, types: Types, type_of: Array, bounds: Array) -> Array:
+        scores = np.empty((len(type_of), self.width), np.int32)
+        decoding.emit(self.weights, self.templates, self.pairs, types, type_of, bounds, scores)
+        return scores
+
+
+def _within(values: Array, least: int, most: int) -> bool:
+    return not values.size or bool(values.min() >= least and values.max() <= most)

@@ -1,0 +1,129 @@
+"""The CRF as a tagger: batches, threads, and what its model file holds."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict
+from functools import cached_property
+from itertools import chain, pairwise
+from typing import TYPE_CHECKING, Any, Self, TypeVar
+
+import numpy as np
+import polars as pl
+
+from tagwright.arrays import bounds_of
+from tagwright.corpus import Corpus, Layer, check_nested
+from tagwright.errors import TagwrightError
+from tagwright.spans import Spelling, scheme_named
+from tagwright.taggers.base import Arrays, Profile, Tagger
+from tagwright.taggers.crf.confidence import Calibration
+from tagwright.taggers.crf.decoding import best_path
+from tagwright.taggers.crf.hashing import Array
+from tagwright.taggers.crf.network import Network
+from tagwright.taggers.crf.states import States
+from tagwright.taggers.crf.words import Words, words_of_column, words_of_lists
+from tagwright.threads import in_parallel
+
+if TYPE_CHECKING:
+    from tagwright.taggers.crf.witness import Witness
+
+Result = TypeVar("Result")
+
+# A batch's scores should stay in the processor's cache.
+_SCORES_PER_BATCH = 400_000
+# Past this many tokens, working out the vocabulary's rows once costs less than doing so in each batch.
+_TOKENS_BEFORE_REMEMBERING = 60_000
+
+
+class CrfTagger(Tagger):
+    engine = "crf"
+
+    def __init__(self, profile: Profile, network: Network, calibration: Calibration) -> None:
+        super().__init__(profile)
+        self.network = network
+        self.calibration = calibration
+        self._tokens_tagged = 0
+
+    def tag_lists(self, sentences: Sequence[Sequence[str]]) -> list[list[str]]:
+        check_nested(sentences, "words")
+        try:
+            bounds = bounds_of(sentences)
+        except TypeError as error:
+            raise TagwrightError("expected a list of words for each sentence.") from error
+
+        def tag_batch(first: int, last: int, own_bounds: Array) -> list[list[str]]:
+            path = self._path(words_of_lists(sentences[first:last], own_bounds[-1]), own_bounds)
+            codes, tags = self.network.states.write(path, own_bounds)
+            labels = np.array(tags, object).take(codes).tolist()
+            return [labels[start:end] for start, end in pairwise(own_bounds.tolist())]
+
+        return list(chain.from_iterable(self._in_batches(bounds, tag_batch)))
+
+    def predict(self, corpus: Corpus, *, evidence: bool) -> tuple[pl.Series, Layer]:
+        column, bounds = corpus.words, corpus.bounds
+
+        def tag_batch(first: int, last: int, own_bounds: Array) -> tuple[pl.Series, pl.DataFrame | None]:
+            batch = column.slice(bounds[first], own_bounds[-1])
+            words, table = words_of_column(batch), None
+            if evidence:
+                path, table = self._witness.summarise(batch, words, own_bounds)
+            else:
+                path = self._path(words, own_bounds)
+            codes, tags = self.network.states.write(path, own_bounds)
+            return pl.Series(tags, dtype=pl.String).gather(codes), table
+
+        labels, tables = zip(*self._in_batches(bounds, tag_batch), strict=True)
+        return pl.concat(labels), Layer(self.kind, evidence=pl.concat(tables) if evidence else None)
+
+    def reasons(self, corpus: Corpus) -> pl.DataFrame:
+        return self._witness.itemise(corpus.words, corpus.bounds)
+
+    def rules(self) -> pl.DataFrame:
+        return self._witness.strongest(self._vocabulary)
+
+    @cached_property
+    def _witness(self) -> "Witness":
+        from tagwright.taggers.crf.witness import Witness
+
+        return Witness(self.network, self.calibration)
+
+    @property
+    def _vocabulary(self) -> pl.Series:
+        return self.lexicon.words["word"] if self.lexicon else pl.Series([], dtype=pl.String)
+
+    def _path(self, words: Words, bounds: Array) -> Array:
+        network = self.network
+        return best_path(
+            network.transitions, network.scores(network.types(words), words.type_of, bounds), bounds
+        )
+
+    def _in_batches(self, bounds: Array, job: Callable[[int, int, Array], Result]) -> list[Result]:
+        """Run `job(first sentence, last sentence, their bounds from 0)` over all the sentences."""
+        tokens, size = int(bounds[-1]), max(_SCORES_PER_BATCH // self.network.width, 2000)
+        before, self._tokens_tagged = self._tokens_tagged, self._tokens_tagged + tokens
+        if before < _TOKENS_BEFORE_REMEMBERING <= before + tokens:
+            self.network.remember(self._vocabulary)
+        if tokens <= size:
+            return [job(0, len(bounds) - 1, bounds)]
+        cuts = np.unique(
+            [0, *np.searchsorted(bounds, np.arange(size, tokens, size)), len(bounds) - 1]
+        ).tolist()
+        return in_parallel(
+            lambda cut: job(cut[0], cut[1], bounds[cut[0] : cut[1] + 1] - bounds[cut[0]]),
+            list(pairwise(cuts)),
+        )
+
+    def state(self) -> tuple[dict[str, Any], Arrays]:
+        return {
+            "states": asdict(self.network.states),
+            "calibration": self.calibration._asdict(),
+        }, self.network.arrays
+
+    @classmethod
+    def restore(cls, profile: Profile, values: Mapping[str, Any], arrays: Arrays) -> Self:
+        names, scheme, spelling = (values["states"][part] for part in ("names", "scheme", "spelling"))
+        if not all(isinstance(name, str) for name in names):
+            raise ValueError("its states are not names")
+        states = States(names, scheme_named(str(scheme)), Spelling(**spelling)) if scheme else States(names)
+        calibration = Calibration(**{name: float(value) for name, value in values["calibration"].items()})
+        if not (0 < calibration.sharpness <= 4 and abs(calibration.outside_bonus) <= 30):
+            raise ValueError("its calibration is out of range")
+        return cls(profile, Network(states, arrays), calibration)

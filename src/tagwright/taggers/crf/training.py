@@ -1,0 +1,234 @@
+"""Training a CRF: two runs of gradient descent side by side, averaged."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from tagwright.corpus import Corpus
+from tagwright.errors import TagwrightError
+from tagwright.taggers.base import Examples
+from tagwright.taggers.crf import attributes as a
+from tagwright.taggers.crf.alphabet import current_alphabet
+from tagwright.taggers.crf.attributes import Reader
+from tagwright.taggers.crf.confidence import Calibration, calibrate
+from tagwright.taggers.crf.decoding import MAX_WEIGHT, UNITS_PER_BIT, best_path
+from tagwright.taggers.crf.descent import Learner, Problem, descend
+from tagwright.taggers.crf.features import find_features
+from tagwright.taggers.crf.hashing import Array, empty_table, table_of
+from tagwright.taggers.crf.network import Network
+from tagwright.taggers.crf.records import Tally
+from tagwright.taggers.crf.simd import LANES, padded
+from tagwright.taggers.crf.states import States
+from tagwright.taggers.crf.tagger import CrfTagger
+from tagwright.taggers.crf.templates import DEFAULT_TEMPLATES, neighbours
+from tagwright.taggers.crf.words import words_of_column
+from tagwright.threads import in_parallel
+
+# Chosen on dev splits of English, Latin, Tamil and Uyghur together. Scores are in bits.
+EPOCHS, EPOCHS_WITH_DEV, PATIENCE = 8, 30, 4
+RATE, SHRINKAGE = 0.33, 0.05
+MARGIN, MISSED_SPAN_MARGIN = 7.0, 5.0
+DROPOUT, WORD_DROPOUT, RECORD_DROPOUT = 0.1, 0.15, 0.3
+# Blocks whose weights are all this small are left out of the model.
+NEGLIGIBLE = 3
+
+RUNS = 2
+FOLDS, STRETCHES = 8, 32
+HELD_STRETCHES, MOST_HELD_TOKENS = (5, 16, 27), 20_000
+LONGEST_PIECE = 256
+
+
+def train_crf(examples: Examples, *, epochs: int | None = None) -> CrfTagger:
+    """epochs: passes over the data; with dev data, the most that are made."""
+    if epochs is None:
+        epochs = EPOCHS if examples.dev is None else EPOCHS_WITH_DEV
+    if not isinstance(epochs, int) or epochs < 1:
+        raise TagwrightError(f"epochs must be a whole number, 1 or more, not {epochs!r}.")
+    examples.progress(0, epochs)
+    trainer = _Trainer(examples)
+    if examples.dev is None:
+        network, calibration = trainer.run(epochs)
+    else:
+        network, calibration, epochs = trainer.run_while_improving(examples.dev, epochs)
+    settings = {"method": "crf", "epochs": epochs, "seed": examples.seed}
+    return CrfTagger(examples.profile(network.states.labels, settings), network, calibration)
+
+
+@dataclass(frozen=True)
+class _Text:
+    """The training tokens as entries: word types as their own fold sees them, with the others' records."""
+
+    attributes: Array
+    entry_of: Array
+    stretch_of: Array
+    record_keys: Array
+    records: Array
+
+    @classmethod
+    def of(cls, corpus: Corpus, gold: Array) -> Self:
+        words, alphabet = words_of_column(corpus.words), current_alphabet()
+        bare = Reader(alphabet, empty_table(0)).describe(words)
+        tally = Tally(bare, words.type_of, gold, corpus.bounds)
+        stretch_of = np.arange(len(corpus)) * STRETCHES // len(corpus)
+        fold_of = stretch_of % FOLDS
+        present = np.zeros((FOLDS, len(bare)), np.bool_)
+        present[fold_of, words.type_of] = True
+
+        def describe(fold: int) -> Array:
+            reader = Reader(alphabet, table_of(*tally.records(fold_of != fold)))
+            return reader.describe(words, np.flatnonzero(present[fold]))[1:]
+
+        attributes = np.concatenate([bare[:1], *in_parallel(describe, range(FOLDS))])
+        entry_of = np.cumsum(present, dtype=np.int32).reshape(present.shape)[fold_of, words.type_of]
+        return cls(attributes, entry_of, stretch_of, *tally.records())
+
+
+class _Trainer:
+    def __init__(self, examples: Examples) -> None:
+        corpus = examples.corpus
+        self.examples = examples
+        self.random = np.random.default_rng(examples.seed)
+        self.states = States.learn(corpus, examples.layer, examples.kind)
+        self.gold = np.array(self.states.of(corpus, examples.layer), np.int32)
+        self.text = _Text.of(corpus, self.gold)
+        self.pieces = _pieces(corpus.bounds, self.gold)
+        count, width = len(self.states.names), padded(len(self.states.names))
+        windows = neighbours(self.text.entry_of, corpus.bounds)
+        self.features = find_features(DEFAULT_TEMPLATES, self.text.attributes, windows, self.gold, width)
+        allowed = np.zeros((width, width), np.float32)
+        allowed[:count, :count] = self.states.allowed()[0]
+        self.problem = Problem(
+            self.gold,
+            self.features.of_token,
+            self.features.first_block,
+            self.features.lane_of,
+            np.zeros((1, 0), np.float32),
+            np.zeros((len(corpus), 0), np.int32),
+            allowed,
+            _handicaps(self.states, width),
+            _dropout_sets(self.random),
+        )
+        longest = int(np.diff(self.pieces).max())
+        self.learners = [Learner.fresh(self.problem, longest) for _ in range(RUNS)]
+
+    def run(self, epochs: int) -> tuple[Network, Calibration]:
+        """Hold a little text out of the first passes, calibrate on it, and then learn from it too."""
+        held = self._held_out()
+        calibration, early = Calibration(), epochs * 5 // 8
+        for epoch in range(epochs):
+            if epoch == early and early and held.any():
+                calibration = self._calibrate_on(self.pieces[held])
+            # In the later passes the held-out text catches up, by coming twice.
+            self._epoch(
+                self.pieces[~held] if epoch < early else np.concatenate([self.pieces, self.pieces[held]])
+            )
+            self.examples.progress(epoch + 1, epochs)
+        return self._network(), calibration
+
+    def run_while_improving(self, dev: Corpus, most: int) -> tuple[Network, Calibration, int]:
+        words, gold = words_of_column(dev.words), self.states.of(dev, self.examples.layer)
+        if not (gold >= 0).any():
+            raise TagwrightError("none of the dev labels occurs in training. Check --layer.", *dev.place())
+        best_quality, best_epoch = -1.0, 0
+        for epoch in range(1, most + 1):
+            self._epoch(self.pieces)
+            network = self._network()
+            scores = network.scores(network.types(words), words.type_of, dev.bounds)
+            path = best_path(network.transitions, scores.copy(), dev.bounds)
+            self.examples.progress(epoch, most)
+            if (quality := self.states.quality(path, gold, dev.bounds)) > best_quality:
+                best_quality, best_epoch, best = quality, epoch, (network, scores, path)
+            elif epoch >= best_epoch + PATIENCE:
+                break
+        return best[0], calibrate(*best, gold, dev.bounds), best_epoch
+
+    def _epoch(self, pieces: Array) -> None:
+        def run(job: tuple[Learner, Array, int]) -> None:
+            learner, order, salt = job
+            learner.blocks[:, :LANES] *= 1 - SHRINKAGE
+            descend(self.problem, learner, order, RATE, salt)
+
+        orders = [pieces[self.random.permutation(len(pieces))] for _ in self.learners]
+        in_parallel(
+            run,
+            list(zip(self.learners, orders, self.random.integers(1 << 62, size=RUNS).tolist(), strict=True)),
+        )
+
+    def _held_out(self) -> Array:
+        held, stretch_of = np.zeros(len(self.pieces), np.bool_), self.text.stretch_of[self.pieces[:, 0]]
+        for stretch in HELD_STRETCHES:
+            inside = stretch_of == stretch
+            tokens = np.cumsum(np.diff(self.pieces).ravel() * inside)
+            held |= inside & (tokens <= MOST_HELD_TOKENS // len(HELD_STRETCHES))
+        return held
+
+    def _calibrate_on(self, pieces: Array) -> Calibration:
+        network = self._network()
+        tokens = np.concatenate([np.arange(start, end) for start, end in pieces])
+        bounds = np.concatenate([[0], np.cumsum(np.diff(pieces))])
+        entries, type_of = np.unique(np.append(0, self.text.entry_of[tokens]), return_inverse=True)
+        scores = network.scores(
+            network.fold(self.text.attributes[entries]), type_of[1:].astype(np.int32), bounds
+        )
+        path = best_path(network.transitions, scores.copy(), bounds)
+        return calibrate(network, scores, path, self.gold[tokens], bounds)
+
+    def _network(self) -> Network:
+        count, features = len(self.states.names), self.features
+        blocks = _rounded([learner.blocks for learner in self.learners], 1 - DROPOUT)
+        transitions = _rounded([learner.transitions for learner in self.learners], 1)
+        useful = (np.abs(blocks) > NEGLIGIBLE).view(np.uint64).ravel() != 0
+        counts = np.add.reduceat(useful, features.first_block[1:-1], dtype=np.int16)
+        arrays = {
+            "alphabet": current_alphabet(),
+            "record_keys": self.text.record_keys,
+            "records": self.text.records,
+            "templates": DEFAULT_TEMPLATES,
+            "feature_keys": features.keys[counts > 0],
+            "block_counts": counts[counts > 0],
+            "block_lanes": features.lane_of[useful],
+            "blocks": blocks.compress(useful, axis=0),
+            "transitions": transitions.reshape(padded(count), -1)[:count, :count],
+        }
+        return Network(self.states, arrays)
+
+
+def _rounded(runs: list[Array], scale: float) -> Array:
+    """The runs' mean weights, in whole units."""
+    mean = runs[0][:, :LANES].copy()
+    for blocks in runs[1:]:
+        mean += blocks[:, :LANES]
+    mean *= scale * UNITS_PER_BIT / len(runs)
+    return np.rint(mean, out=mean).clip(-MAX_WEIGHT, MAX_WEIGHT, out=mean).astype(np.int16)
+
+
+def _pieces(bounds: Array, gold: Array) -> Array:
+    """The (start, end) runs of labelled tokens within sentences, none too long."""
+    place = np.arange(len(gold)) - np.repeat(bounds[:-1], np.diff(bounds))
+    cuts = np.append(place % LONGEST_PIECE == 0, True)
+    cuts[1:-1] |= (gold[1:] < 0) | (gold[:-1] < 0)
+    edges = np.flatnonzero(cuts)
+    return np.stack([edges[:-1], edges[1:]], axis=1)[gold[edges[:-1]] >= 0]
+
+
+def _handicaps(states: States, width: int) -> Array:
+    count = len(states.names)
+    handicaps = np.full((width, width), -1000, np.float32)
+    handicaps[:count, :count] = MARGIN
+    if states.scheme:
+        # Most tokens are outside, and new text has new names: left alone, a model finds too few.
+        handicaps[:, states.names.index("O")] += MISSED_SPAN_MARGIN
+    handicaps[np.arange(count), np.arange(count)] = 0
+    return handicaps
+
+
+def _dropout_sets(random: np.random.Generator, count: int = 4096) -> Array:
+    """Hiding a word's identity or record now and then makes its spelling and context learn to cope."""
+    kept = random.random((count, len(DEFAULT_TEMPLATES))) >= DROPOUT
+    for attributes, rate in (((a.FORM, a.WORD), WORD_DROPOUT), ((a.LABELS, a.LABEL), RECORD_DROPOUT)):
+        uses_own = (np.isin(DEFAULT_TEMPLATES[:, 0::2], attributes) & (DEFAULT_TEMPLATES[:, 1::2] == 0)).any(
+            axis=1
+        )
+        kept &= ~(uses_own & (random.random((count, 1)) < rate))
+    return np.asarray((kept << np.arange(len(DEFAULT_TEMPLATES))).sum(axis=1), np.int64)

@@ -1,0 +1,109 @@
+"""Words as kernels see them: UTF-8 bytes, each word ended by a zero byte, reduced to the distinct ones."""
+
+import unicodedata
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from tagwright.errors import TagwrightError
+from tagwright.taggers.compiling import lean_kernel
+from tagwright.taggers.crf.hashing import Array, empty_table, mix, row_for
+from tagwright.taggers.crf.simd import load_bytes, lowest_bit
+
+# Type 0 stands for the places beyond a sentence's ends.
+EDGE = 0
+
+_END = "\0"
+_OVERRUN = _END * 8  # kernels read eight bytes at a time
+_EACH_BYTE = 0x0101010101010101
+_TOP_BITS = np.int64(-0x7F7F7F7F7F7F7F80)
+
+
+class Words(NamedTuple):
+    """`type_of` each token; and for each type its `key` and the `start` and `end` of its bytes in `text`."""
+
+    text: bytes
+    type_of: Array
+    key: Array
+    start: Array
+    end: Array
+
+    def spellings(self, types: Array) -> bytes:
+        """The text of some types alone, with accents composed."""
+        text = np.empty(len(self.text), np.uint8)
+        size = _gather(np.frombuffer(self.text, np.uint8), self.start, self.end, types, text)
+        chosen = text[:size].tobytes()
+        if chosen.isascii():
+            return chosen
+        return unicodedata.normalize("NFC", chosen.decode(errors="replace")).encode()
+
+    def strings(self) -> list[str]:
+        """Each type's word, with accents composed, and an empty one for the edge."""
+        return ["", *self.spellings(np.arange(1, len(self.key))).decode().split(_END)[:-1]]
+
+
+def words_of_lists(sentences: Sequence[Sequence[str]], count: int) -> Words:
+    try:
+        text = _END.join([*map(_END.join, filter(len, sentences)), _OVERRUN])
+    except TypeError as error:
+        raise TagwrightError("expected a list of words for each sentence, all of them strings.") from error
+    words = _index(text.encode(errors="replace"), count)
+    return words or words_of_lists([[w.replace(_END, "\ufffd") for w in s] for s in sentences], count)
+
+
+def words_of_column(column: pl.Series) -> Words:
+    text: bytes = column.str.join(_END).cast(pl.Binary).item() + (_END + _OVERRUN).encode()
+    words = _index(text if len(column) else _OVERRUN.encode(), len(column))
+    return words or words_of_column(column.fill_null("").str.replace_all(_END, "\ufffd", literal=True))
+
+
+def _index(text: bytes, count: int) -> Words | None:
+    """None if the text does not hold exactly `count` words, because some word has a zero byte in it."""
+    type_of = np.empty(count, np.int32)
+    found = np.zeros((3, count + 1), np.int64)
+    expected = min(count, 256 + count // 3)
+    while True:
+        types = _find_types(np.frombuffer(text, np.uint8), empty_table(expected), type_of, found)
+        if types >= 0:
+            return Words(text, type_of, *found[:, :types]) if types else None
+        expected = count
+
+
+@lean_kernel
+def _find_types(text: Array, table: Array, type_of: Array, found: Array) -> int:
+    """The number of types; 0 if the words are not as many as expected, and -1 if the table is too small."""
+    types, position, size = 1, 0, len(text) - len(_OVERRUN)
+    for token in range(len(type_of)):
+        if position >= size:
+            return 0
+        start, key = position, 1
+        while True:
+            eight = load_bytes(text, position)
+            zero_bytes = (eight - _EACH_BYTE) & ~eight & _TOP_BITS
+            if zero_bytes:
+                break
+            key = mix(key, eight)
+            position += 8
+        key = mix(mix(key, 0), eight & (zero_bytes ^ (zero_bytes - 1))) or 1
+        position += (lowest_bit(zero_bytes) >> 3) + 1
+        row = row_for(table, key)
+        if table[row, 0] == 0:
+            if 4 * types > 3 * len(table):
+                return -1
+            table[row, 0], table[row, 1] = key, types
+            found[0, types], found[1, types], found[2, types] = key, start, position
+            types += 1
+        type_of[token] = table[row, 1]
+    return types if position == size else 0
+
+
+@lean_kernel
+def _gather(text: Array, start: Array, end: Array, types: Array, gathered: Array) -> int:
+    size = 0
+    for index in range(len(types)):
+        for position in range(start[types[index]], end[types[index]]):
+            gathered[size] = text[position]
+            size += 1
+    return size
