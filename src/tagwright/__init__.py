@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from tagwright.corpus import Corpus as Corpus
     from tagwright.formats import read as read
     from tagwright.formats import write as write
+    from tagwright.formats.conversion import convert as convert
     from tagwright.scoring import compare as compare
     from tagwright.scoring import score as score
     from tagwright.taggers import Tagger as Tagger
@@ -23,6 +24,7 @@ _MODULE_OF = {
     "Corpus": "corpus",
     "Tagger": "taggers",
     "compare": "scoring",
+    "convert": "formats.conversion",
     "count": "workflows.counting",
     "cross_validate": "workflows.cross_validation",
     "load": "taggers",

@@ -176,7 +176,8 @@ class Corpus:
         if wanted in self.layers:
             return str(wanted)
         for name, layer in self.layers.items():
-            if str(wanted).casefold() in (name.casefold(), str(layer.column)):
+            # Hugging Face's `ner_tags` is read as `ner`.
+            if str(wanted).casefold() in (name.casefold(), f"{name}_tags", str(layer.column)):
                 return name
         advice = f"Choose from: {choices}." if choices else "There are no labels here at all."
         raise TagwrightError(f"there is no layer {quote(wanted)}. {advice}", *self.place())
