@@ -41,8 +41,9 @@ def read(content: Content, options: Options) -> Corpus:
     corpus, notes = from_texts([text], {"ner": marks}, text_path, options.language)
     notes += [f"spans in several pieces were read from first piece to last: {broken:,}."] * bool(broken)
     extras = ["attributes, relations and notes"] * any(line.strip() and line[0] != "T" for line in lines)
+    caveat = "a span that is gone takes its attributes, relations and notes with it." if extras else None
     rewrite = partial(_rewrite, lines, marks)
-    return Original("brat", corpus, rewrite, extras=extras).attached("brat stand-off", *notes)
+    return Original("brat", corpus, rewrite, extras=extras, caveat=caveat).attached("brat stand-off", *notes)
 
 
 def _marks(lines: Sequence[str], text: str, path: str) -> tuple[list[Mark], int]:

@@ -31,6 +31,9 @@ _DOCUMENT_NAME = r"""^#.*?id\s*=\s*(.*\S)|\sid=["']([^"']*)"""
 _FORMULA = r"'*(?:[=@].|[-+].*[\p{L}(=|]|[-+].*\d[-+*/^&])"
 LIKE_FORMULA = f"^{_FORMULA}"
 _LONG_SENTENCE = 500
+_ODD_ROWS = {"row": pl.Int64, "line": pl.String, "breaks": pl.Boolean, "remark": pl.Boolean}
+# TreeTagger's tags for the end of a sentence.
+_FINAL_STOPS = ["SENT", "$.", "FS"]
 _SENTENCE_MARKUP = r"^\s*</?(?:s|p|sentence)[ >]"
 
 
@@ -46,21 +49,14 @@ def parse(content: Content, layout: Layout) -> Corpus:
     table = grid.columns(rows, places)
     if layout.format == "csv" and b"'" in content.data:
         table = table.with_columns(pl.all().str.replace(f"^'({_FORMULA})", "$1"))
-    breaks = np.concatenate(
-        [empty, odd.filter(pl.col("blank") | pl.col("line").str.contains(_SENTENCE_MARKUP))["row"]]
-    )
-    starts = np.searchsorted(rows, breaks)
-    if (
-        layout.format == "vertical"
-        and not len(starts[(starts > 0) & (starts < len(rows))])
-        and layout.usual_layer
-    ):
-        starts = np.flatnonzero(table[layout.usual_layer].is_in(["SENT", "$.", "FS"]).fill_null(False)) + 1
+    starts = np.searchsorted(rows, np.concatenate([empty, odd["row"].filter(odd["breaks"])]))
+    if layout.format == "vertical" and layout.usual_layer and not ((starts > 0) & (starts < len(rows))).any():
+        starts = table[layout.usual_layer].is_in(_FINAL_STOPS).arg_true().to_numpy() + 1
     documents = document_starts(rows, odd["row"].to_numpy(), odd["line"])
     corpus = from_table(
         content.name, table, grid.line_numbers(rows), starts, documents, layout.names, layout.usual_layer
     )
-    extras = ["comment or XML lines"] * odd["line"].str.contains(r"^\s*[#<]").any()
+    extras = ["comment or XML lines"] * odd["remark"].any()
     extras += ["columns that are not layers"] * bool({roles.IGNORED, roles.MISC} & set(layout.names))
     unbroken = corpus.sentence_count == 1 and len(corpus) > _LONG_SENTENCE
     notes = ["it has no sentence breaks, so it is one sentence."] * unbroken
@@ -73,13 +69,21 @@ def parse(content: Content, layout: Layout) -> Corpus:
 
 def _classify(grid: Grid, layout: Layout) -> tuple[Ints, Ints, pl.DataFrame]:
     """The rows of tokens, the empty rows, and a table of the other rows. Ragged rows are refused."""
-    width, separator = len(layout.names), layout.separator or " "
     is_token = grid.lengths > 0
     empty = np.flatnonzero(~is_token)
     if layout.heading and grid.content.first_line == 1:
         is_token[: _header_row(grid, layout) + 1] = False
     # Only rows that start or count oddly need their text looked at.
-    rows = np.flatnonzero(is_token & ((grid.count != width) | grid.starts_with(f'#<-"\t\r {separator}')))
+    starts_oddly = grid.starts_with(f'#<-"\t\r {layout.separator or ""}')
+    rows = np.flatnonzero(is_token & ((grid.count != len(layout.names)) | starts_oddly))
+    odd = _not_tokens(grid, layout, rows) if len(rows) else pl.DataFrame(schema=_ODD_ROWS)
+    is_token[odd["row"].to_numpy()] = False
+    return np.flatnonzero(is_token), empty, odd
+
+
+def _not_tokens(grid: Grid, layout: Layout, rows: Ints) -> pl.DataFrame:
+    """Those of the rows that are blank, comments, XML or document marks."""
+    width, separator = len(layout.names), layout.separator or " "
     line, count = pl.col("line"), pl.col("count")
     blank = line.str.strip_chars(f" \t\r{separator}") == ""
     if layout.quoted:
@@ -90,20 +94,18 @@ def _classify(grid: Grid, layout: Layout) -> tuple[Ints, Ints, pl.DataFrame]:
         comment &= spaced | line.str.contains(METADATA) | ((line == "#") & (width > 1))
     markup = line.str.contains(MARKUP) & ((count != width) | (layout.format == "vertical"))
     odd = pl.DataFrame({"row": rows, "count": grid.count[rows], "line": grid.lines(rows)}).with_columns(
-        blank=blank, skipped=blank | comment | markup | line.str.starts_with(DOCUMENT_MARK)
+        breaks=blank | (markup & line.str.contains(_SENTENCE_MARKUP)),
+        remark=comment | markup,
+        skipped=blank | comment | markup | line.str.starts_with(DOCUMENT_MARK),
     )
-    spare = line.str.len_bytes() - line.str.strip_chars_end(f" \r{separator}").str.len_bytes()
-    ends = (
-        line.str.tail(spare.cast(pl.Int64)).str.count_matches(separator, literal=True)
-        if layout.separator
-        else 0
-    )
-    ragged = odd.filter(~pl.col("skipped") & ((count < width) | (count - ends > width)))
+    filled = count
+    if layout.separator:
+        trimmed = line.str.strip_chars_end(f" \r{separator}")
+        filled -= line.str.strip_prefix(trimmed).str.count_matches(separator, literal=True)
+    ragged = odd.filter(~pl.col("skipped") & ((count < width) | (filled > width)))
     if ragged.height:
         raise grid.error(ragged["row"][0], ragged_complaint(ragged["count"][0], width))
-    odd = odd.filter("skipped")
-    is_token[odd["row"].to_numpy()] = False
-    return np.flatnonzero(is_token), empty, odd
+    return odd.filter("skipped")
 
 
 def _header_row(grid: Grid, layout: Layout) -> int:
@@ -112,16 +114,13 @@ def _header_row(grid: Grid, layout: Layout) -> int:
 
 
 def ragged_complaint(count: int, width: int) -> str:
-    return (
-        f"has {count} column{'s' * (count != 1)} where {width} {'is' if width == 1 else 'are'} expected. "
-        f"Mend the row; write {MISSING} for a missing label."
-    )
+    found = "1 column" if count == 1 else f"{count} columns"
+    return f"has {found}, not {width}. Mend the row; write {MISSING} for a missing label."
 
 
 def document_starts(tokens: Ints, rows: Ints, lines: pl.Series) -> dict[int, str | None]:
     """The token that each document starts at, and its name, from the `lines` that are not tokens."""
-    opening = lines.str.contains(_NEW_DOCUMENT)
-    if not opening.any():
+    if not len(lines) or not (opening := lines.str.contains(_NEW_DOCUMENT)).any():
         return {}
     names = lines.filter(opening).str.extract_groups(_DOCUMENT_NAME).struct.unnest()
     starts = np.searchsorted(tokens, rows[opening.to_numpy()])

@@ -3,6 +3,7 @@
 Reading slices cells out of the file and writing back splices new ones in, so that nothing else can change.
 """
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -34,12 +35,14 @@ class Grid:
     first, count: each row's first cell, and its number of cells.
     """
 
-    def __init__(self, content: Content, separator: str | None, *, quoted: bool = False) -> None:
+    def __init__(
+        self, content: Content, separator: str | None, *, quoted: bool = False, also_gaps: str = ""
+    ) -> None:
         self.content, self.separator, self.quoted = content, separator, quoted
         data = content.data if content.data.endswith(b"\n") else content.data + b"\n"
         self.bytes = np.frombuffer(data, np.uint8)
         self._whole = pl.lit(pl.Series([data], dtype=pl.Binary)).first()
-        newlines = self._cut_at_spaces() if separator is None else self._cut_at(ord(separator))
+        newlines = self._cut_at_spaces(also_gaps) if separator is None else self._cut_at(ord(separator))
         self.row_start = _after(newlines)
         self.row_end = newlines - (self.bytes[newlines - 1] == RETURN)
         if len(data) > MAX_LINE_BYTES and (long := np.flatnonzero(self.lengths > MAX_LINE_BYTES)).size:
@@ -58,11 +61,14 @@ class Grid:
         self.end[last] -= self.bytes[newlines - 1] == RETURN
         return newlines
 
-    def _cut_at_spaces(self) -> Ints:
+    def _cut_at_spaces(self, also_gaps: str) -> Ints:
         gap = self.bytes == NEWLINE
         newlines = np.flatnonzero(gap)
         for byte in (SPACE, TAB, RETURN):
             gap |= self.bytes == byte
+        for character in also_gaps:
+            for found in re.finditer(character.encode(), self.content.data):
+                gap[found.start() : found.end()] = True
         edges = np.flatnonzero(np.diff(gap, prepend=True))
         self.start, self.end = edges[::2].copy(), edges[1::2].copy()
         passed = np.searchsorted(self.start, newlines)
@@ -72,7 +78,7 @@ class Grid:
 
     @property
     def lengths(self) -> Ints:
-        return self.row_end - self.row_start
+        return np.asarray(self.row_end - self.row_start)
 
     def line_numbers(self, rows: Ints) -> Ints:
         if self.quoted:
@@ -102,17 +108,18 @@ class Grid:
 
     def columns(self, rows: Ints, places: Mapping[str, int]) -> pl.DataFrame:
         """Named columns of these rows, without stray spaces. Outside `word`, an empty cell or `_` is null."""
-        texts = {}
-        for name, column in places.items():
-            start, end = self.cell(rows, column)
-            text = self.text(start, end)
-            if (
-                self.separator
-                and ((self.bytes[start] == SPACE) | (self.bytes[end - 1] <= SPACE) & (end > start)).any()
-            ):
-                text = text.str.strip_chars(" \t\r")
-            texts[name] = _unquoted(text) if self.quoted else text
-        return pl.select(**texts).with_columns(nulled(name) for name in places if name != "word")
+        return pl.select(self._cells(rows, at, name != "word").alias(name) for name, at in places.items())
+
+    def _cells(self, rows: Ints, column: int, may_be_missing: bool) -> pl.Expr:
+        start, end = self.cell(rows, column)
+        text, length, initial = self.text(start, end), end - start, self.bytes[start]
+        padded = (np.minimum(initial, self.bytes[end - 1]) <= SPACE) & (length > 0)
+        if self.quoted or padded.any():
+            text = text.str.strip_chars(" \t\r")
+            text = _unquoted(text) if self.quoted else text
+            return nulled(text) if may_be_missing else text
+        present = length > (initial == ord(MISSING))
+        return pl.when(pl.Series(present)).then(text) if may_be_missing and not present.all() else text
 
     def spliced(self, edits: Sequence[Edit]) -> bytes:
         """The file with these edits, which must not overlap. Insertions at one place keep their order."""
@@ -128,8 +135,7 @@ class Grid:
         return joined(pieces) + self.content.data[kept_from[-1] :]
 
 
-def nulled(name: str) -> pl.Expr:
-    column = pl.col(name)
+def nulled(column: pl.Expr) -> pl.Expr:
     return pl.when((column != MISSING) & (column != "")).then(column)
 
 
@@ -158,7 +164,7 @@ def uses_quotes(data: bytes, separator: str) -> bool:
 
     def encloses(byte: int) -> Bools:
         places = np.flatnonzero(buffer == byte)
-        return np.searchsorted(places, opening) != np.searchsorted(places, closing)
+        return np.asarray(np.searchsorted(places, opening) != np.searchsorted(places, closing))
 
     # Two bare quotation marks, each a word, look like one cell that runs from the first to the second.
     if separator == "\t":

@@ -109,8 +109,10 @@ class Sample:
         columns = self.columns
         if not self.rows:
             return False
-        if self.header and (self.separator or self.regularity >= 0.9):
-            return self.regularity >= 0.5 and (self.separator is not None or self._has_labels())
+        if self.header and self.regularity >= 0.5 and roles.names_a_layer(self.header):
+            return self.separator is not None or self.regularity >= 0.9 or len(columns) == 2
+        if self.header and self.separator == "\t":
+            return True
         if len(columns) == 1:
             words = columns[0].cells
             prose_like = sum(1 for word in words if _PROSE_WORD.search(word))
@@ -122,22 +124,21 @@ class Sample:
         if self.separator == "\t":
             spaces = median(max(cell.count(" ") for cell in row) for row in self.rows)
             return self.regularity >= 0.5 and spaces < 2 and bool(columns[0].counts)
-        return self.regularity >= 0.7 and len(self.rows) > 1 and self._has_labels()
+        return self.regularity >= 0.6 and len(self.rows) > 1 and self._has_labels()
 
     def _has_labels(self) -> bool:
-        widest = max(self.columns, key=lambda column: len(column.counts))
-        spelt = [column.spelt_as_labels for column in self.columns]
-        if any(spelt) and not all(spelt) and (len(spelt) == 2 or len(self.rows) > 3 or self.header):
+        """Whether an unfamiliar tag set shows itself: by its capitals, or by how few values it has."""
+        first, *rest = columns = self.columns[bool(self.columns[0].counter_role) and len(self.columns) > 2 :]
+        varied = [column for column in columns if len(column.counts) > 1]
+        if first.spelt_as_labels:
+            return len(varied) == len(columns) == 2 and not rest[0].spelt_as_labels
+        spelt = [column.spelt_as_labels for column in rest]
+        if first in varied and (all(spelt) or (any(spelt) and len(self.rows) > 3)):
             return True
-        # Lines made from one template repeat in most columns; labels vary, though far less than words.
-        return (
-            self.regularity >= 0.95
-            and all(len(column.counts) > 1 for column in self.columns[:2])
-            and any(
-                len(column.counts) > 2 and column.far_fewer_values_than(widest)
-                for column in self.columns[-1:]
-            )
-        )
+        # Lines made from one template also repeat in some column, but they end as sentences do.
+        last = rest[-1]
+        few = last.far_fewer_values_than(first) and not any(map(_PROSE_WORD.search, last.counts))
+        return few and self.regularity >= 0.95 and len(varied) == len(columns)
 
 
 def _filled(row: Sequence[str]) -> int:
@@ -150,7 +151,7 @@ def _filled(row: Sequence[str]) -> int:
 
 def _commonest_size(rows: Sequence[Sequence[str]]) -> int:
     sizes = Counter(map(len, rows))
-    return max(sizes, key=sizes.__getitem__, default=0)
+    return max(sizes, key=lambda size: (sizes[size], size > 1), default=0)
 
 
 def best_sample(content: Content, options: Options) -> Sample:
@@ -226,7 +227,13 @@ def work_out(content: Content, sample: Sample, options: Options) -> Layout:
         )
     declared = _DECLARED.match(content.sample[0])
     header = declared[1].split() if declared else sample.header
-    format = "csv" if sample.separator in (",", ";") else "vertical" if is_vertical(content) else "columns"
+    format = (
+        "csv"
+        if sample.separator in (",", ";")
+        else "vertical"
+        if options.format == "vertical" or is_vertical(content)
+        else "columns"
+    )
     if options.columns:
         names = given_names(options.columns, len(columns), content.name)
     else:

@@ -26,12 +26,23 @@ def losses(parts: Sequence[Corpus], target: str, *, rewritten: bool = False) -> 
             lost.update(dict(_lost_structure(part, target)))
     listed = [f"{what} ({count:,})" if count else what for what, count in lost.items()]
     notes = [f"not kept in {target}: {'; '.join(listed)}."] * bool(listed)
+    if rewritten:
+        notes += dict.fromkeys(filter(None, map(_caveat, parts)))
     if target == "csv" and not rewritten and any(_troubles_spreadsheets(part) for part in parts):
         notes.append(
             "cells that a spreadsheet would run as formulas start with an apostrophe, and it may change "
             "others, such as 007. For a spreadsheet, write .xlsx."
         )
     return notes
+
+
+def _caveat(corpus: Corpus) -> str | None:
+    source = corpus.source
+    return (
+        source.caveat
+        if isinstance(source, Original) and source.caveat and source.changed_layers(corpus)
+        else None
+    )
 
 
 def _troubles_spreadsheets(corpus: Corpus) -> bool:

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from tagwright.corpus import Corpus
 from tagwright.errors import TagwrightError
@@ -62,7 +62,7 @@ def read(
         from tagwright.formats.frames import from_frame
 
         return from_frame(path, options)
-    paths = path if isinstance(path, list | tuple) else [path]
+    paths: Sequence[Any] = path if isinstance(path, list | tuple) else [path]
     if not paths or not all(isinstance(each, str | os.PathLike) for each in paths):
         raise TagwrightError("expected paths or a data frame. For lists of words, use Corpus.from_lists.")
     corpora = [_read_file(file, options) for each in paths for file in files_in(each)]
@@ -116,7 +116,7 @@ def _summary(corpora: Sequence[Corpus], paths: Sequence[FilePath]) -> tuple[str,
 def _read_file(path: str, options: Options) -> Corpus:
     data, name = read_bytes(path), display_name(path)
     format = options.format or _BINARY_FORMATS.get(data[:4])
-    if format in _BINARY_FORMATS.values():
+    if format and format in _BINARY_FORMATS.values():
         return _read_as(format, Content(name, data), options)
     content = Content.decode(data, name, options.encoding)
     if (not content.data or content.data.isspace()) and extension(name) != ".ann":
@@ -127,12 +127,10 @@ def _read_file(path: str, options: Options) -> Corpus:
 
 
 def _read_as(format: str, content: Content, options: Options) -> Corpus:
-    corpus: Corpus
-    if MODULES[format] == "senses":
-        corpus = module_of(format).read(content.text, content.name, format, options.key, options.language)
-        return replace(corpus, notes=stated(content.name, f"word senses ({format})") + corpus.notes)
-    corpus = module_of(format).read(content, replace(options, format=format))
-    return corpus
+    if MODULES[format] != "senses":
+        return cast(Corpus, module_of(format).read(content, replace(options, format=format)))
+    corpus: Corpus = module_of(format).read(content.text, content.name, format, options.key, options.language)
+    return replace(corpus, notes=stated(content.name, f"word senses ({format})") + corpus.notes)
 
 
 def _read_unmarked(content: Content, options: Options) -> Corpus:

@@ -50,7 +50,10 @@ EXTENSIONS = {
     ".parquet": "parquet",
 }
 
-_CONLLU_ROW = re.compile(r"\d+(?:[-.]\d+)?(?:\t[^\t]*){5}\t *(?:\d+|_) *(?:\t[^\t]*){3}\s*")
+_CONLLU_ROW = re.compile(
+    r"\d+(?:[-.]\d+)?(?:(?:\t[^\t]*){5}\t *(?:\d+|_) *(?:\t[^\t]*){3}"
+    r"|(?: +\S+){5} +(?:\d+|_)(?: +\S+){2} +(?:_|[^\s=]+=\S+))\s*"
+)
 _JSON_START = re.compile(rb'\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:')
 
 

@@ -89,6 +89,15 @@ def names_from_header(header: Sequence[str]) -> tuple[str, ...] | None:
     return unique_names(names) if WORD in names else None
 
 
+def names_a_layer(header: Sequence[str]) -> bool:
+    """Whether a header has a familiar name for labels or sentences, and so is no line of prose."""
+    keys = [_bare(cell) for cell in header]
+    familiar = [
+        key for key in keys if _LAYER_HEADER.fullmatch(key) or any(key in each for each in _HEADERS.values())
+    ]
+    return len(familiar) > 1 and 2 * len(familiar) > sum(map(bool, keys))
+
+
 def is_header(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
     """Whether a row names its columns, and is not a token that happens to be `word` or `form`."""
     names = names_from_header(row)
@@ -132,7 +141,10 @@ class Column:
         """The types, if the cells are tags with span prefixes."""
         tags = list(self.counts)
         # Parsing every word of a word column would be the bulk of recognition's cost.
-        if not tags or self._share(tag for tag in tags if len(tag) == 1 or "-" in tag or "_" in tag) < 0.5:
+        if (
+            tags in ([], ["I"])
+            or self._share(tag for tag in tags if len(tag) == 1 or "-" in tag or "_" in tag) < 0.5
+        ):
             return None
         tag_set = TagSet.parse(tags)
         if (
@@ -242,8 +254,10 @@ def usual_layer(names: Sequence[str], columns: Sequence[Column]) -> str | None:
     """The first layer with span prefixes, entities before chunks; else the last one that has labels."""
     layers = {name: column for name, column in zip(names, columns, strict=False) if is_layer(name)}
     prefixed = [name for name, column in layers.items() if column.span_types is not None]
-    if prefixed:
-        return min(prefixed, key=lambda name: _is_chunk(layers[name]))
+    # The sample may end before the first entity does.
+    all_outside = [name for name, column in layers.items() if column.counts.keys() == {"O"}]
+    if prefixed or all_outside:
+        return min(prefixed + all_outside[::-1], key=lambda name: _is_chunk(layers[name]))
     if {"lemma", "upos"} <= layers.keys() and layers["upos"].counts:
         return "upos"
     labelled = [name for name in layers if layers[name].counts.keys() - {"-"} and name != "lemma"]

@@ -99,7 +99,7 @@ class Original:
     extras: what the file holds beyond its corpus, in words. Other formats lose it.
     heading: how many lines to leave out when this file is written after another like it.
     shape: files with equal shapes can be written one after another; None if this one must stand alone.
-    caveat: what even writing back cannot keep.
+    caveat: what writing back with new labels cannot keep.
     """
 
     format: str

@@ -57,7 +57,7 @@ class TokenLists:
         line, bounds = np.repeat(lines, lengths), np.concatenate([[0], np.cumsum(lengths)])
         if words.has_nulls():
             raise TagwrightError(
-                "a token is null. Every token must be text.", path, line[words.is_null().arg_max()]
+                "a token is null. Every token must be text.", path, int(line[words.is_null().arg_true()[0]])
             )
         columns, keys = {"word": words.cast(pl.String)}, {}
         for key, (labels, counts) in others:
@@ -94,7 +94,7 @@ class TokenLists:
         starts = pl.Series(np.cumsum(self.lengths) - self.lengths)
         whole = pl.lit(labels).implode()
         return self.keys.get(layer, key_of(layer)), pl.select(
-            whole.list.slice(starts, pl.Series(self.lengths))
+            whole.list.slice(pl.lit(starts), pl.lit(pl.Series(self.lengths)))
         ).to_series()
 
 

@@ -30,7 +30,7 @@ def recognise(content: Content) -> str | None:
 
 def _cut(content: Content, joint: str) -> tuple[Grid, Ints]:
     """The items, and where each one's word ends: at its last joint, so that `1/2/CD` is a number."""
-    grid = Grid(content, None)
+    grid = Grid(content, None, also_gaps="\u2028\u2029")
     joints = np.concatenate([[-1], np.flatnonzero(grid.bytes == ord(joint))])
     last = joints[np.searchsorted(joints, grid.end - 1) - 1]
     return grid, np.where(last >= grid.start, last, grid.end)
@@ -40,7 +40,7 @@ def read(content: Content, options: Options) -> Corpus:
     format = options.format or "word/tag"
     grid, word_end = _cut(content, _JOINTS[format])
     tags = grid.text(np.minimum(word_end + 1, grid.end), grid.end)
-    table = pl.select(word=grid.text(grid.start, word_end), tag=tags).with_columns(nulled("tag"))
+    table = pl.select(word=grid.text(grid.start, word_end), tag=tags).with_columns(nulled(pl.col("tag")))
     (name,) = layer_names([Column.of(table["tag"])])
     line = np.repeat(grid.line_numbers(np.arange(len(grid.count))), grid.count)
     # With one item to a line, it is empty lines that end sentences.

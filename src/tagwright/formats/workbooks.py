@@ -28,7 +28,9 @@ def read(content: Content, options: Options) -> Corpus:
     caveat = (
         "the workbook was written as one sheet of text, without its formatting, formulas or other sheets."
     )
-    source = replace(as_csv, rewrite=partial(_rewrite, as_csv.rewrite), shape=None, caveat=caveat)
+    source = replace(
+        as_csv, rewrite=partial(_rewrite, content.data, as_csv.rewrite), shape=None, caveat=caveat
+    )
     others = (f"{content.name}: only the sheet {quote(name)} was read.",) * bool(sheets)
     return replace(corpus, source=source, notes=corpus.notes + others)
 
@@ -52,7 +54,9 @@ def _sheets(content: Content) -> dict[str, Content]:
     }
 
 
-def _rewrite(as_csv: Rewrite, corpus: Corpus, changed: Sequence[str]) -> bytes:
+def _rewrite(data: bytes, as_csv: Rewrite, corpus: Corpus, changed: Sequence[str]) -> bytes:
+    if not changed:
+        return data
     return _workbook(list(csv.reader(io.StringIO(as_csv(corpus, changed).decode(), newline=""))))
 
 

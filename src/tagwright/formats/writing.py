@@ -38,12 +38,7 @@ def write(corpus: Corpus | Sequence[Corpus], path: FilePath, *, format: str | No
     if target == "brat":
         return _write_brat(parts, path)
     if (data := _rewritten(parts, target)) is not None:
-        notes = [
-            part.source.caveat
-            for part in parts[:1]
-            if isinstance(part.source, Original) and part.source.caveat
-        ]
-        notes += losses(parts, target, rewritten=True)
+        notes = losses(parts, target, rewritten=True)
     else:
         written = module_of(target).write(Corpus.concat(corpora), target)
         data, notes = written.encode() if isinstance(written, str) else written, losses(parts, target)

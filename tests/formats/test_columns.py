@@ -1,0 +1,153 @@
+import gzip
+
+import polars as pl
+import pytest
+
+import tagwright as tw
+from tagwright.formats import columns, layout
+from tagwright.formats.source import Content, Options
+
+WORDS = [["Ada", "#", '"', "_", "NA", "-X-", "007", "10\u00a0000"], ["Rome", "fell"]]
+TAGS = [["B-PER", "O", "O", "O", "O", "O", "O", "O"], ["B-LOC", "O"]]
+CLEAN = "".join(
+    "".join(f"{word}\t{tag}\n" for word, tag in zip(words, tags, strict=True)) + "\n"
+    for words, tags in zip(WORDS, TAGS, strict=True)
+)
+AS_CSV = CLEAN.replace('"', '""""').replace("\t", ",").replace("\n\n", "\n,\n")
+SAVED_AS = {
+    "clean": CLEAN,
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "bom and document mark": "\ufeff-DOCSTART- -X- O\n\n" + CLEAN,
+    "spare empty lines": "\n" + CLEAN.replace("\n\n", "\n\n \n\t\n"),
+    "no last newline": CLEAN.rstrip(),
+    "spaces": CLEAN.replace("\t", " "),
+    "aligned": CLEAN.replace("\t", "  \t\t "),
+    "stray spaces": CLEAN.replace("\t", " \t ").replace("\n", " \n"),
+    "trailing tabs": CLEAN.replace("\n", "\t\n"),
+    "comments": "# sent_id = 1\n# a remark by the annotator\n" + CLEAN,
+    "header": "Token\tNER\n" + CLEAN,
+    "title": "My letters, 1843\n\nWORD\tNer\n" + CLEAN,
+    "csv": "word,ner\n" + AS_CSV,
+    "semicolons": "Letters;\n;\nWord;NER\n" + AS_CSV.replace(",", ";"),
+    "csv with a bare quotation mark": "word,ner\n" + CLEAN.replace("\t", ","),
+    "tsv from a spreadsheet": CLEAN.replace('"', '""""'),
+}
+
+
+def relabelled(corpus, layer, label):
+    return corpus.with_layer(layer, pl.Series([label] * len(corpus)))
+
+
+@pytest.mark.parametrize("way", SAVED_AS)
+def test_a_file_reads_and_writes_back_the_same_however_it_was_saved(saved, way):
+    path = saved(SAVED_AS[way])
+    corpus = tw.read(path)
+    assert (corpus.to_lists(), corpus.to_lists("ner")) == (WORDS, TAGS)
+    renamed = corpus.with_layer("ner", corpus.tokens["ner"].replace("B-LOC", "B-GPE"))
+    assert tw.write(renamed, path) == []
+    assert (
+        path.read_bytes().replace(b" ", b"") == SAVED_AS[way].replace("LOC", "GPE").replace(" ", "").encode()
+    )
+    tw.write(relabelled(corpus, "upos", "NOUN"), path)
+    again = tw.read(path)
+    assert (again.to_lists(), again.to_lists("ner"), set(again.tokens["upos"])) == (WORDS, TAGS, {"NOUN"})
+
+
+@pytest.mark.parametrize(
+    ("text", "layers", "usual"),
+    [
+        ("Acme NNP B-NP B-ORG\n", ["tag", "chunk", "ner"], "ner"),
+        ("Acme NNP B-NP\nrose VBD B-VP\n", ["tag", "chunk"], "chunk"),
+        ("45 CD B-DATE\nThe O O\n", ["tag", "ner"], "ner"),
+        ("PRS-B\tAcme\n0\tvenit\n", ["ner"], "ner"),
+        ("NOUN\tAcme\nVERB\trose\n", ["upos"], "upos"),
+        ("1\tAcme\tB-ORG\tO\n2\trose\tO\tO\n", ["ner", "ner2"], "ner"),
+        ("Acme N V\nrose V V\n", ["tag", "tag2"], "tag2"),
+        ("word\tN\nAcme\tN\n", ["tag"], "tag"),
+        ("Acme\tNP\tAcme\nrose\tVVD\trise\nroses\tNNS\trose\n", ["tag", "lemma"], "tag"),
+        ("<s>\nAcme\tNP\tAcme\tPROPN\n</s>\n", ["tag", "lemma", "upos"], "tag"),
+        ("Acme\nrose\n.\n", [], None),
+    ],
+)
+def test_columns_are_named_for_what_they_hold(saved, text, layers, usual):
+    corpus = tw.read(saved(text))
+    assert (list(corpus.layers), corpus.usual_layer) == (layers, usual)
+    assert {"Acme", "45"} & set(corpus.words)
+
+
+def test_a_layer_is_found_by_its_column_number(saved):
+    assert tw.read(saved("1 Acme NNP B-ORG\n2 rose VBD O\n")).layer_name(3) == "tag"
+
+
+def test_the_user_can_name_the_columns(saved):
+    path = saved("x|cat|n\ny|sat|v\n")
+    corpus = tw.read(path, columns="_,word,pos", separator="|")
+    assert (corpus.to_lists(), corpus.to_lists("pos")) == ([["cat", "sat"]], [["n", "v"]])
+    with pytest.raises(tw.TagwrightError, match="`word` once"):
+        tw.read(path, columns="a,b", separator="|")
+
+
+@pytest.mark.parametrize("row", ["ran", "ran\tO\textra", "#tag"])
+def test_a_ragged_row_is_refused_with_its_line(saved, row):
+    with pytest.raises(tw.TagwrightError, match=r"input.txt:3: the row .* not 2"):
+        tw.read(saved(f"Ada\tB-PER\nand\tO\n{row}\nfar\tO\n"))
+
+
+def test_underscores_and_empty_cells_are_missing_labels(saved):
+    assert tw.read(saved("a\tDET\n_\t_\nc\t\n\tX\n")).tokens["word", "upos"].rows() == [
+        ("a", "DET"),
+        ("_", None),
+        ("c", None),
+        ("", "X"),
+    ]
+
+
+def test_documents_and_lines_are_kept(saved):
+    corpus = tw.read(saved("-DOCSTART- O\n\nAda B-PER\n# newdoc id = b\nran O\n"))
+    assert corpus.tokens["document", "sentence", "line"].rows() == [(0, 0, 3), (1, 1, 5)]
+    assert corpus.documents["name"].to_list() == [None, "b"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Sentence #,Word,Tag\nSentence: 1,a,X\n,b,X\nSentence: 2,c,X\n",
+        "id,token,tag\n7,a,X\n,,\n7,b,X\n8,c,X\n".replace("id,", "sentence_id,"),
+        "id,token,tag\n7,a,X\n7,b,X\n8,c,X\n",
+        'word,tag,notes\na,X,"two\nlines"\nb,X,\n,,\nc,X,\n',
+        "1\ta\tX\n2\tb\tX\n1\tc\tX\n",
+        "TOKEN\tTAG\tMISC\na\tX\t_\nb\tX\tEndOfSentence\nc\tX\t_\n",
+        "<text>\n<s>\na\tX\n<g/>\nb\tX\n</s>\n<s>\nc\tX\n</s>\n</text>\n",
+        "a\tX\ta\nb\tSENT\tb\nc\tX\tc\n",
+    ],
+)
+def test_each_way_of_ending_a_sentence(saved, text):
+    assert tw.read(saved(text)).to_lists() == [["a", "b"], ["c"]]
+
+
+def test_a_word_list_gets_a_column_in_its_own_encoding(saved):
+    path = saved(gzip.compress("café\r\nau\r\n\r\nlait".encode("cp1252")), "words.txt.gz")
+    with pytest.raises(tw.TagwrightError, match=r":1: .*--encoding"):
+        tw.read(path)
+    tw.write(relabelled(tw.read(path, encoding="cp1252"), "upos", "X"), path)
+    assert gzip.decompress(path.read_bytes()).decode("cp1252") == "café\tX\r\nau\tX\r\n\r\nlait\tX"
+
+
+def test_a_label_that_would_break_the_layout_is_refused(saved):
+    path = saved("Ada B-PER\n")
+    with pytest.raises(tw.TagwrightError, match="cannot hold 'B-work of art'"):
+        tw.write(relabelled(tw.read(path), "ner", "B-work of art"), path)
+    assert path.read_text() == "Ada B-PER\n"
+
+
+def test_a_block_is_parsed_with_the_layout_of_its_file():
+    head = Content("big.tsv", b"word\tner\nAda\tB-PER\n")
+    found = layout.work_out(head, layout.best_sample(head, Options()), Options())
+    block = columns.parse(Content("big.tsv", b"Rome\tB-LOC\n", first_line=900), found)
+    assert block.tokens["word", "line", "ner"].rows() == [("Rome", 900, "B-LOC")]
+
+
+def test_long_sentences_and_words_are_read(saved):
+    corpus = tw.read(saved("x" * 10_000 + "\tNOUN\n" + "a\tDET\n" * 100_000))
+    assert (len(corpus), corpus.sentence_count, len(corpus.words[0])) == (100_001, 1, 10_000)
