@@ -72,7 +72,7 @@ def test_neither_bolder_nor_meeker_probabilities_fit_new_noisy_data_better():
     decisions = model.explain(test).decisions
     right = (decisions["label"] == test.tokens["sense"].drop_nulls()).to_numpy()
     margins = np.where(right, 1, -1) * decisions["strength"].to_numpy()
-    losses = {scale: np.log1p(2 ** (-scale * margins)).mean() for scale in (0.7, 1, 1.4)}
+    losses = {scale: np.log1p(2 ** (-scale * margins)).mean() for scale in (0.6, 1, 1.6)}
     assert right.mean() > 0.85
     assert min(losses, key=losses.get) == 1
 

@@ -2,7 +2,7 @@
 
 from tagwright.arrays import Ints
 from tagwright.taggers.compiling import lean_kernel
-from tagwright.taggers.rules.contexts import EDGE, FIRST_VALUE
+from tagwright.taggers.rules.contexts import EDGE, FIRST_VALUE, UNSEEN
 
 
 @lean_kernel
@@ -11,12 +11,12 @@ def follow(
 ) -> None:
     """Lower each token's `best` rank to that of any rule that matches given the two tags before it.
 
-    partial_keys: for each token, a key per template, as if both tags were the sentence's edge.
+    partial_keys: for each token, a key per template, in which both tags are as yet `UNSEEN`.
     plan: for each template, its first and last feature, its lowest rank, and what a unit of the previous
         tag, and of the one before that, adds to a key.
     """
     for sentence in range(len(bounds) - 1):
-        previous = earlier = EDGE
+        previous = earlier = EDGE - UNSEEN
         for token in range(bounds[sentence], bounds[sentence + 1]):
             for template in range(len(plan)):
                 if plan[template, 2] >= best[token]:
@@ -31,4 +31,4 @@ def follow(
                     size -= half
                 if keys[low] == key:
                     best[token] = min(best[token], ranks[low])
-            previous, earlier = FIRST_VALUE + label_of_rank[best[token]], previous
+            previous, earlier = FIRST_VALUE - UNSEEN + label_of_rank[best[token]], previous

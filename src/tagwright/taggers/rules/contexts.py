@@ -55,7 +55,7 @@ class Contexts:
     def at(self, atom: Atom) -> Longs:
         """Each place's digit for an atom with one offset."""
         if (column := self.digits.get(atom.attribute)) is None:
-            return np.full(len(self), UNSEEN, np.int64)
+            return np.broadcast_to(np.int64(UNSEEN), len(self))
         if atom.offset == 0:
             return column if self.places is None else column[self.places.start]
         low, first, last, high = self._extents

@@ -16,7 +16,7 @@ from tagwright.arrays import Floats, Ints, bounds_of
 from tagwright.corpus import Corpus, Layer, check_nested
 from tagwright.spans import scheme_named
 from tagwright.taggers.base import Arrays, Profile, Tagger
-from tagwright.taggers.rules.contexts import EDGE, FIRST_VALUE, Contexts, Longs, spelt
+from tagwright.taggers.rules.contexts import FIRST_VALUE, Contexts, Longs, spelt
 from tagwright.taggers.rules.features import Features
 from tagwright.taggers.rules.spelling import SpanSpelling
 from tagwright.taggers.rules.templates import DEFAULT, Atom
@@ -130,7 +130,6 @@ class RuleTagger(Tagger):
         if self._plan:
             from tagwright.taggers.rules.chain import follow
 
-            contexts.digits["tag"] = np.full(len(contexts), EDGE, np.int64)
             partial_keys = np.stack([features.keys_in(contexts, index)[1] for index in self._plan])
             plan, bounds = np.array(list(self._plan.values())), np.array(contexts.bounds, np.int64)
             follow(best, bounds, partial_keys, plan, features.keys, ranks, self._label_of_rank)

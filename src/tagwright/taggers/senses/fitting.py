@@ -18,7 +18,7 @@ from tagwright.taggers.rules.features import Features
 from tagwright.taggers.rules.material import Material
 from tagwright.taggers.senses.kernels import add_scores, descend
 
-EPOCHS = 4
+EPOCHS = 2
 BAYES_SHARE = 0.1
 BAYES_SMOOTHING = 0.1
 FOLDS = 5
