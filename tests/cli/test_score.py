@@ -44,7 +44,7 @@ def test_the_json_is_what_python_gives(cli, gold, file):
     guess = file("guess.conll", GUESS)
     done = cli("score", gold, guess, "--json")
     assert json.loads(done.out) == tw.score(tw.read(gold), tw.read(guess)).to_dict()
-    assert "gold: layer ner (column 2); guess.conll: layer ner (column 2)" in done.err
+    assert "layer ner (column 2) taken in gold, guess.conll" in done.err
 
 
 def test_a_copy_of_gold_beside_the_predictions_is_never_scored(system, gold, file):
@@ -93,7 +93,7 @@ def test_conllu_scores_words_and_leaves_out_blanks(cli, system, file):
     path = file("a.conllu", conllu("1-2 del", "1 de _ ADP", "2 el _ DET", "2.1 x _ X", "3 mar"))
     scored = system(path, path)
     assert (scored["micro"]["support"], scored["left_out"]) == (2, 1)
-    assert "1 tokens have no gold label" in cli("score", path, path).err
+    assert "1 token with no gold label" in cli("score", path, path).err
     empty = cli("score", path, path, "--layer", "xpos")
     assert empty.status == 2 and "xpos is empty" in empty.err
     assert cli("score", path).status == 2
@@ -181,3 +181,14 @@ def test_a_class_exercise_per_token(system, data):
     folder = data / "ner/sunoikisis"
     tokens = system(*(folder / f"article_446_date_{side}.first50.iob" for side in ("GOLD", "aut")))["tokens"]
     assert [tokens[key] for key in ("tp", "fp", "fn", "tn")] == [3, 1, 0, 46]
+
+
+def test_what_a_system_breaks_is_shown_in_context(cli, gold, file):
+    done = cli("score", gold, file("guess.conll", GUESS), gold, "--show", "changes")
+    assert "Changes from gold.conll: 1 of 1" in done.out and "breaks  [Rome] fell" in done.out
+
+
+def test_the_predicted_layer_of_files_does_not_turn_a_model_into_gold(cli, file):
+    gold = file("gold.conll", "the DT B-X\nend NN O\n")
+    done = cli("score", gold, gold, "-m", "dates", "--predicted-layer", "3", "--json")
+    assert [system["micro"]["recall"] for system in json.loads(done.out)["systems"]] == [1, 0]

@@ -116,3 +116,7 @@ def test_more_labels_than_a_byte_holds():
 def test_bad_input_is_named(gold, predicted, options, message):
     with pytest.raises(TagwrightError, match=message):
         tw.score(gold, predicted, **options)
+
+
+def test_one_sentence_of_pairs_is_not_sentences_of_two_labels():
+    assert tw.score([("dogs", "N"), ("bark", "V")], [("dogs", "N"), ("bark", "N")]).accuracy == 0.5

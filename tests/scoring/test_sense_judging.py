@@ -34,7 +34,7 @@ def test_several_right_answers_shared_credit_and_unanswered_instances():
         ("sake", 1, 0.5),
     ]
     assert (result.labels["music"].recall, result.labels["fish"].recall) == (0.5, 0)
-    assert "1 instances have no gold label" in result.notes[0] and "'eel.1'" in result.notes[1]
+    assert "1 instance with no gold label" in result.notes[0] and "'eel.1'" in result.notes[1]
     assert "Unanswered: 1" in result.render(show="all")
 
 
@@ -50,7 +50,7 @@ def test_the_baseline_is_the_commonest_sense_of_the_target_in_any_form():
     gold = senses({"s.4": "work", "s.5": "food", "b.2": "y"}, ["served", "serve", "b"])
     result = tw.score(gold, gold, train=train)
     assert result.targets().select("target", "baseline").rows() == [("s", 0.5), ("b", 0)]
-    assert "never seen in training: 'y'" in result.notes[0]
+    assert "never seen in training, but right in 1 case: 'y'" in result.notes[0]
 
 
 def test_senses_in_lists():
@@ -67,3 +67,10 @@ def test_three_real_keys(data, as_key):
         gold, *(tw.read(folder / f"{name}.key.txt") for name in ("esc", "glossbert", "syntagrank"))
     )
     assert [(one.micro.tp, one.micro.support) for one in result.systems] == [(120, 217), (93, 217), (65, 217)]
+
+
+def test_one_label_for_senses_of_two_words_is_two_senses():
+    result = tw.score(
+        senses({"bass.1": "1", "sake.1": "1"}), senses({"bass.1": "1", "sake.1": "2"}), labels=["1"]
+    )
+    assert {label: counts.recall for label, counts in result.labels.items()} == {"bass: 1": 1, "sake: 1": 0}

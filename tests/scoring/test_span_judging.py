@@ -167,3 +167,19 @@ def test_overlapping_spans_against_brute_force():
     expected |= {"missed": sum(map(len, gold)) - paired, "spurious": sum(map(len, predicted)) - paired}
     result = tw.score(gold, predicted)
     assert {"correct": result.micro.tp, **result.errors} == expected
+
+
+def test_iob2_predictions_on_iob1_gold_need_no_repair():
+    result = score("I-PER B-PER O I-LOC", "B-PER B-PER O B-LOC", repair="discard")
+    assert (found(result), result.accuracy, result.repairs["predicted"]) == ((3, 3, 3), 1, 0)
+
+
+def test_untyped_predictions_on_typed_gold_are_also_judged_on_boundaries():
+    assert "On boundaries alone, F1 is 100.00 %" in score("B-PER I-PER O", "B I O").notes[0]
+
+
+def test_counts_add_up_over_shards():
+    first, second = ("B-A I-A O", "B-A O O"), ("O B-B", "B-A B-B")
+    whole = score(*(" // ".join(both) for both in zip(first, second, strict=True)))
+    assert score(*first).micro + score(*second).micro == whole.micro
+    assert score(*first).tokens + score(*second).tokens == whole.tokens

@@ -1,5 +1,7 @@
 import json
 import pickle
+import re
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -38,7 +40,7 @@ def test_the_json(result):
     assert list(system["labels"]) == ["N", "V", "D", "X"]
     expected = {"precision": None, "recall": 0, "f1": 0, "tp": 0, "fp": 0, "fn": 1, "support": 1}
     assert system["labels"]["X"] == expected
-    assert printed["notes"] == ["system: 1 gold labels were never seen in training: 'X'."]
+    assert printed["notes"] == ["system: never seen in training, but right in 1 case: 'X'."]
     assert "slices" not in system and "slices" in json.loads(json.dumps(result.to_dict("all")))["systems"][0]
 
 
@@ -123,3 +125,11 @@ def test_several_systems():
 
 def test_results_can_be_sent_between_processes(result):
     assert pickle.loads(pickle.dumps(result)).to_dict() == result.to_dict()
+
+
+@pytest.mark.parametrize("page", ["scoring.md", "migrating.md"])
+def test_the_manuals_examples_run(page):
+    text = (Path(__file__).parents[2] / "docs" / page).read_text(encoding="utf-8")
+    names = {}
+    exec("\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL)), names)
+    assert names["result"].micro.f1 == 0.5

@@ -42,7 +42,7 @@ def compare(
     files
         Taggers' outputs on one text; or the text for the models to label.
     models
-        A model to run on the text. With two or more, the files are just that text.
+        A model to run on the text. With two or more, a single file's own labels are left aside.
     everything
         List what they agree on too.
     limit
@@ -57,14 +57,15 @@ def compare(
     if not files:
         raise TagwrightError("there is nothing to compare. Give files, and models with -m.")
     check_output(output, [*files, reading.key], limit)
-    if len(models) > 1:
-        names, outputs = list(models), _tagged(reading.read(files), models)
+    outputs = [reading.read(path, [judging.layer]) for path in files]
+    labelled = all(corpus.layers for corpus in outputs)
+    if len(models) > 1 and (len(files) == 1 or not labelled):
+        names, outputs = list(models), _tagged(Corpus.concat(outputs), models)
+    elif models and not labelled:
+        raise TagwrightError(
+            "there are no labels here to compare the model with. Give a second -m.", files[0]
+        )
     else:
-        outputs = [reading.read(path, [judging.layer]) for path in files]
-        if models and not outputs[0].layers:
-            raise TagwrightError(
-                "this text has no labels to compare with. Give a second model with -m.", files[0]
-            )
         names, outputs = [*files, *models], outputs + _tagged(outputs[0], models)
     result = scoring.compare(*outputs, names=short_names(names), **judging.keywords())
     note_layers(zip(result.names, result.sides, strict=True))

@@ -17,7 +17,8 @@ from tagwright.scoring.inputs import Labelling
 from tagwright.scoring.layers import describe_layer
 from tagwright.scoring.units import Repair
 
-Models = Annotated[Sequence[str], Parameter(name=["--model", "-m"])]
+Models = Annotated[Sequence[str], Parameter(name=["--model", "-m"], show_default=False)]
+Several = Annotated[Sequence[str], Parameter(show_default=False)]
 TableStyle = Literal["text", "markdown", "latex", "csv"]
 
 
@@ -42,10 +43,10 @@ class Judging:
     repair: Repair = "conlleval"
     """What to do with ill-formed spans."""
 
-    labels: Sequence[str] = ()
+    labels: Several = ()
     """Only these labels, such as PER,LOC."""
 
-    map: Sequence[str] = ()
+    map: Several = ()
     """Rename or merge labels on every side first, such as PERSON=PER,GPE=LOC."""
 
     by_position: bool = False
@@ -69,9 +70,9 @@ def _renames(values: Sequence[str]) -> dict[str, str]:
 @Parameter(name="*", group="Output")
 @dataclass(frozen=True, kw_only=True)
 class Showing:
-    show: Sequence[str] = ()
+    show: Several = ()
     """More parts: intervals, baseline, known, modes, targets, confusion, confusions, slices, evidence,
-    mistakes, labels or all."""
+    mistakes, changes, labels or all."""
 
     gold_label: str | None = None
     """List the mistakes on this gold label."""
@@ -100,7 +101,8 @@ class Showing:
 
     @property
     def parts(self) -> list[str]:
-        return listed(self.show) + ["mistakes"] * (self.mistakes != MistakeFilter())
+        filtered = any(value is not None for value in (self.gold_label, self.predicted_label, self.word))
+        return listed(self.show) + ["mistakes"] * (filtered or (self.limit is not None and not self.show))
 
     @property
     def uses_evidence(self) -> bool:
@@ -152,4 +154,7 @@ def check_output(path: str | None, inputs: Iterable[str | None], limit: int | No
 
 def note_layers(roles: Iterable[tuple[str, Labelling]]) -> None:
     """Say which layer was taken in each file."""
-    note("; ".join(f"{role}: layer {describe_layer(side)}" for role, side in roles))
+    takers: dict[str, list[str]] = {}
+    for role, side in roles:
+        takers.setdefault(describe_layer(side), []).append(role)
+    note("; ".join(f"layer {layer} taken in {', '.join(names)}" for layer, names in takers.items()) + ".")

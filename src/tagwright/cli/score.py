@@ -46,7 +46,7 @@ def score(
     showing.check([gold, *predicted, train, reading.key])
     layers = [judging.layer, predicted_layer]
     truth = reading.read(gold, layers)
-    # The key and the layout that are named are the gold file's.
+    # The key holds gold's answers: read with the other files, it would make them all right.
     others = replace(reading, key=None)
     outputs = [others.read(path, layers) for path in predicted]
     outputs += [_tagged(truth, name, showing) for name in models]

@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from tagwright.report.tables import UNDEFINED, Block, Table, amount, lay_out, percent
+from tagwright.report.tables import Block, Table, amount, lay_out, percent
 from tagwright.scoring import Average, Counts, MistakeFilter, Pair, Scores, SystemScore
 from tagwright.scoring.outcomes import NOTHING
 from tagwright.scoring.statistics import RELIABLE_F1
@@ -54,7 +54,7 @@ def _blocks(scores: Scores, show: list[str], mistakes: MistakeFilter) -> Iterato
         if parts:
             yield from ("", *_headline(scores, system))
         for part in parts:
-            yield from _part(system, part, mistakes)
+            yield from _part(scores, system, part, mistakes)
 
 
 def _usual_parts(system: SystemScore) -> list[str]:
@@ -70,7 +70,7 @@ def _merged_tables(scores: Scores, show: list[str], mistakes: MistakeFilter) -> 
     merged: dict[tuple[str, ...], list[tuple[object, ...]]] = {}
     for system in scores.systems:
         for part in scores.parts(show or ["labels"], system):
-            for block in _part(system, part, mistakes):
+            for block in _part(scores, system, part, mistakes):
                 if isinstance(block, Table):
                     rows = merged.setdefault(("system", *block.columns), [])
                     rows += [(system.name, *row) for row in block.rows]
@@ -234,19 +234,17 @@ def in_brackets(rows: pl.DataFrame) -> pl.DataFrame:
     return rows.with_columns(context=pl.format("{} [{}] {}", "left", "text", "right").str.strip_chars())
 
 
-def _mistakes(system: SystemScore, wanted: MistakeFilter) -> Iterator[Block]:
-    limit = MISTAKES_SHOWN if wanted.limit is None else wanted.limit
-    every = system.mistakes(gold=wanted.gold, predicted=wanted.predicted, word=wanted.word)
-    rows = in_brackets(every.head(limit)).with_columns(pl.col("gold", "predicted").fill_null(NOTHING))
+def _cases(title: str, every: pl.DataFrame, limit: int, further: list[str]) -> Table:
+    rows = in_brackets(every.head(limit)).with_columns(
+        pl.col("gold", "predicted", *further).fill_null(NOTHING)
+    )
     if "predicted_text" in rows.columns:
         moved = pl.col("outcome").str.ends_with("boundary")
         marked = pl.format("{} [{}]", "predicted", "predicted_text")
         rows = rows.with_columns(predicted=pl.when(moved).then(marked).otherwise("predicted"))
-    if "evidence" in rows.columns:
-        rows = rows.with_columns(pl.col("evidence").fill_null(UNDEFINED))
-    columns = ["place", "gold", "predicted", *["outcome"] * (system.kind == "spans"), "context", "evidence"]
+    columns = ["place", "gold", "predicted", *further, "context", "evidence"]
     shown = rows.select(column for column in columns if column in rows.columns)
-    yield Table.of(f"Mistakes: {len(rows):,} of {len(every):,}", shown)
+    return Table.of(f"{title}: {len(rows):,} of {len(every):,}", shown)
 
 
 _PARTS: dict[str, Callable[[SystemScore], Iterator[Block]]] = {
@@ -263,5 +261,14 @@ _PARTS: dict[str, Callable[[SystemScore], Iterator[Block]]] = {
 }
 
 
-def _part(system: SystemScore, part: str, mistakes: MistakeFilter) -> Iterator[Block]:
-    return _mistakes(system, mistakes) if part == "mistakes" else _PARTS[part](system)
+def _part(scores: Scores, system: SystemScore, part: str, mistakes: MistakeFilter) -> Iterator[Block]:
+    limit = MISTAKES_SHOWN if mistakes.limit is None else mistakes.limit
+    if part == "mistakes":
+        every = system.mistakes(gold=mistakes.gold, predicted=mistakes.predicted, word=mistakes.word)
+        yield _cases("Mistakes", every, limit, ["outcome"] if system.kind == "spans" else [])
+    elif part == "changes":
+        yield _cases(
+            f"Changes from {scores.ranking[0].name}", scores.changes(system.name), limit, ["other", "change"]
+        )
+    else:
+        yield from _PARTS[part](system)

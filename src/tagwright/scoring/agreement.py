@@ -11,17 +11,19 @@ import polars as pl
 
 from tagwright.arrays import dictionary_code
 from tagwright.corpus import Kind
-from tagwright.errors import TagwrightError, quote
+from tagwright.errors import TagwrightError
 from tagwright.scoring.alignment import align
 from tagwright.scoring.counts import ratio
 from tagwright.scoring.inputs import Labelling, LabelNames, as_labellings, named
 from tagwright.scoring.layers import LayerChoice, common_kind, compared_layers
+from tagwright.scoring.notes import absent_labels
 from tagwright.scoring.outcomes import in_context, locate
 from tagwright.scoring.result import Displayed
-from tagwright.scoring.scorer import absent_labels, checked_settings, signature, system_names
+from tagwright.scoring.scorer import checked_settings, signature, system_names
 from tagwright.scoring.sense_judging import placed_answers, sense_table
 from tagwright.scoring.span_judging import UNTYPED_NAME, in_gold_tokens, ranges, read_spans
 from tagwright.scoring.units import Repair, Settings
+from tagwright.scoring.wording import counted, some_of
 
 _PLACE = ["start", "end", "copy"]
 # Systems' names head columns, and so cannot be these.
@@ -208,7 +210,7 @@ def _decisions(
             .to_list()
         ):
             notes.append(
-                f"{len(strays):,} instances that the first lacks are left out, such as {quote(strays[0])}."
+                f"left out {counted(len(strays), 'instance')} that the first lacks: {some_of(strays)}."
             )
         senses = (
             answers.drop_nulls(["start", "label"]).group_by("start").agg(pl.col("label").sort().str.join(" "))
@@ -224,7 +226,8 @@ def _decisions(
     chosen = settings.labels and settings.labels | {UNTYPED_NAME}
     reading = read_spans(side, replace(settings, labels=chosen))
     if len(reading.repaired):
-        notes.append(f"{len(reading.repaired):,} ill-formed spans ({settings.repair}).")
+        done = "discarded" if settings.repair == "discard" else "repaired"
+        notes.append(f"{done} {counted(len(reading.repaired), 'ill-formed span')}.")
     spans = in_gold_tokens(reading.spans, cuts)
     table = pl.DataFrame({"start": spans.start, "end": spans.end, "label": named(spans.types, spans.type)})
     return table.unique(maintain_order=True), notes, reading.scheme

@@ -9,6 +9,7 @@ import polars as pl
 from tagwright.arrays import Ints, composed
 from tagwright.errors import TagwrightError, describe_place, quote
 from tagwright.scoring.inputs import Labelling, check_same_shape
+from tagwright.scoring.wording import counted
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,9 @@ def align(
         counts = f"{len(side.bounds) - 1:,} sentences against {len(gold.bounds) - 1:,}"
         return None, [] if same else [f"the words are the same, but the sentence breaks differ ({counts})."]
     if by_position and len(ours) == len(theirs):
-        return None, [f"{(ours != theirs).sum():,} words differ; scored by position."]
+        return None, [
+            f"scored by position, with {counted(int((ours != theirs).sum()), 'word')} unlike gold's."
+        ]
     ours, theirs = (words.str.replace_all(r"\s", "") for words in (ours, theirs))
     edges = [np.append(0, np.cumsum(w.str.len_bytes().to_numpy(), dtype=np.int64)) for w in (ours, theirs)]
     texts = [np.frombuffer(words.str.join("").item().encode(), np.uint8) for words in (ours, theirs)]
@@ -60,7 +63,7 @@ def align(
     cuts = Retokenisation(*edges)
     apart = int((cuts.partner < 0).sum())
     return cuts, [
-        f"tokenised differently, so aligned by characters; {apart:,} gold tokens are cut otherwise."
+        f"tokenised differently, so aligned by characters; it cuts {counted(apart, 'token')} otherwise."
     ]
 
 

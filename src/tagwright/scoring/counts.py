@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 
 def ratio(part: float, whole: float) -> float | None:
@@ -22,8 +22,8 @@ class Counts:
     fp: float = 0
     fn: float = 0
 
-    def __add__(self, other: "Counts") -> "Counts":
-        return Counts(tidy(self.tp + other.tp), tidy(self.fp + other.fp), tidy(self.fn + other.fn))
+    def __add__(self, other: Self) -> Self:
+        return type(self)(*(tidy(count + getattr(other, name)) for name, count in vars(self).items()))
 
     @property
     def support(self) -> float:

@@ -174,7 +174,9 @@ def _could_be_spans(source: list[Any] | pl.Series) -> bool:
 def _from_labels(source: list[Any] | pl.Series, label_names: LabelNames | None) -> Labelling:
     if isinstance(source, pl.Series):
         return Labelling(*dictionary_code(source), np.array([0, len(source)]))
-    rows = [source] if _is_flat(source) else source
+    # NLTK gives one sentence as a bare list of pairs, which must not pass for sentences of two labels.
+    are_pairs = all(type(row) is tuple and len(row) == 2 and isinstance(row[0], str) for row in source)
+    rows = [source] if _is_flat(source) or (source and are_pairs) else source
     corpus = None
     try:
         check_nested(rows, "labels")

@@ -18,7 +18,7 @@ def choose_layers(
     if not predicted:
         return _last_two_columns(gold, layer, predicted_layer)
     if isinstance(gold, Corpus):
-        name = _gold_layer(gold, predicted[0], layer)
+        name = _gold_layer(gold, predicted, layer)
         if gold.layers[name].kind != "senses" or gold.layers[name].table is None:
             gold.labels(name)
         gold = Labelling.of_layer(gold, name)
@@ -43,7 +43,7 @@ def compared_layers(outputs: Sequence[Any], layer: LayerChoice) -> list[Any]:
     def narrowed(corpus: Corpus) -> Labelling:
         name = made(corpus)
         if name is None and layer is None and model is not None:
-            name = model[0] if model[0] in corpus.layers else _of_kind(corpus, model[1])
+            name = layer_like(corpus, *model)
         name = name or corpus.layer_name(layer)
         if corpus.layers[name].table is None:
             corpus.labels(name)
@@ -73,18 +73,19 @@ def made_by_model(corpus: Corpus, gold: Corpus | None = None) -> list[str]:
     return [name for name in fresh if corpus.layers[name].lexicon is not None]
 
 
-def _gold_layer(gold: Corpus, predicted: Any, wanted: LayerChoice) -> str:
-    made = made_by_model(predicted, gold) if isinstance(predicted, Corpus) else []
-    if wanted is not None or not made:
-        return gold.layer_name(wanted)
-    model_layer = predicted.usual_layer if predicted.usual_layer in made else made[-1]
-    if model_layer in gold.layers:
-        return str(model_layer)
-    return _of_kind(gold, predicted.kind(model_layer))
+def _gold_layer(gold: Corpus, predicted: Sequence[Any], wanted: LayerChoice) -> str:
+    """The layer asked for; else the one that a model among the predictions gives; else the usual one."""
+    for output in predicted:
+        if wanted is None and isinstance(output, Corpus) and (made := made_by_model(output, gold)):
+            name = output.usual_layer if output.usual_layer in made else made[-1]
+            return layer_like(gold, name, output.kind(name))
+    return gold.layer_name(wanted)
 
 
-def _of_kind(corpus: Corpus, kind: Kind) -> str:
-    """The usual layer, unless only another one is of this kind."""
+def layer_like(corpus: Corpus, name: str | None, kind: Kind) -> str:
+    """The layer of this name; else the usual one, unless only another is of this kind."""
+    if name is not None and name in corpus.layers:
+        return name
     usual = corpus.layer_name()
     return next((name for name in (usual, *corpus.layers) if corpus.kind(name) == kind), usual)
 
@@ -92,11 +93,13 @@ def _of_kind(corpus: Corpus, kind: Kind) -> str:
 def _predicted_side(gold: Any, source: Any, layer: LayerChoice, wanted: LayerChoice) -> Any:
     if not isinstance(source, Corpus):
         return source
-    if wanted is not None or not isinstance(gold, Labelling):
+    if not isinstance(gold, Labelling):
         return Labelling.of_layer(source, source.layer_name(layer if wanted is None else wanted))
     if made := made_by_model(source, gold.corpus):
-        return Labelling.of_layer(source, gold.layer if gold.layer and gold.layer in made else made[-1])
-    name = gold.layer if gold.layer and gold.layer in source.layers else _of_kind(source, gold.kind)
+        return Labelling.of_layer(source, next((str(n) for n in (wanted, gold.layer) if n in made), made[-1]))
+    if wanted is not None:
+        return Labelling.of_layer(source, source.layer_name(wanted))
+    name = layer_like(source, gold.layer, gold.kind)
     side = _past_copy_of_gold(gold, source, Labelling.of_layer(source, name), named=layer is not None)
     if side.details.table is None:
         source.labels(str(side.layer))
@@ -197,8 +200,7 @@ def common_kind(
         if side.kind != kind and not _fits(gold, side, kind):
             raise TagwrightError(
                 f"the {roles[0]} labels are {kind} ({_sample(gold)}) and the {roles[1]} ones are {side.kind} "
-                f"({_sample(side)}). Choose the layers with --layer and --predicted-layer, or force one "
-                "reading with --kind.",
+                f"({_sample(side)}). Choose another layer with --layer, or force one reading with --kind.",
                 *gold.place(),
             )
     return kind

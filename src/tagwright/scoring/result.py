@@ -22,7 +22,10 @@ SIGNIFICANCE = 0.05
 # The parts that are worked out only on request, and what each adds to a system's JSON.
 _PARTS: dict[str, Callable[[SystemScore], dict[str, Any]]] = {
     "labels": lambda system: {},
-    "intervals": lambda system: {"interval": system.interval, "intervals": system.intervals().to_dicts()},
+    "intervals": lambda system: {
+        "interval": system.interval and list(system.interval),
+        "intervals": system.intervals().to_dicts(),
+    },
     "baseline": lambda system: {"baseline": {**system.require_baseline().to_dict(), **vars(system.baseline)}},
     "known": lambda system: {"by_known": system.by_known().to_dicts()},
     "modes": lambda system: {"modes": {mode: counts.to_dict() for mode, counts in system.modes.items()}},
@@ -36,6 +39,7 @@ _PARTS: dict[str, Callable[[SystemScore], dict[str, Any]]] = {
         "safe_strength": asdict(system.safe_strength()),
     },
     "mistakes": lambda system: {},
+    "changes": lambda system: {},
 }
 PARTS = tuple(_PARTS)
 
@@ -150,8 +154,14 @@ class Scores(Displayed):
             )
         return pairs
 
-    def changes(self, system: str | int, against: str | int) -> pl.DataFrame:
-        """The gold units that `system` fixes or breaks, with its label and the `other` system's."""
+    def changes(self, system: str | int, against: str | int | None = None) -> pl.DataFrame:
+        """The gold units that `system` fixes or breaks, beside the `other` system's labels.
+
+        against: by default, the best system.
+        """
+        if len(self.systems) < 2:
+            raise TagwrightError("changes lie between systems, and there is only one. Give two or more.")
+        against = self.ranking[0].name if against is None else against
         keys = ["start", "end", "gold"] if self.kind == "spans" else ["start"]
         ours, theirs = (
             self[name]
@@ -177,6 +187,7 @@ class Scores(Displayed):
             "baseline": lambda one: one.training and one.training.labels,
             "known": lambda one: one.training,
             "evidence": lambda one: one.has_evidence,
+            "changes": lambda one: one is not self.ranking[0],
             "modes": lambda one: one.kind == "spans",
             "targets": lambda one: one.kind == "senses",
         }
@@ -194,13 +205,15 @@ class Scores(Displayed):
 
     def to_dict(self, show: Iterable[str] = (), mistakes: MistakeFilter | None = None) -> dict[str, Any]:
         """What `--json` prints. `show` names the costly parts to add: see `PARTS`."""
-        systems = []
+        systems, wanted = [], mistakes or MistakeFilter()
         for system in self.systems:
             found = system.to_dict()
             for part in self.parts(show, system):
                 found |= _PARTS[part](system)
                 if part == "mistakes":
-                    found[part] = system.mistakes(**asdict(mistakes or MistakeFilter())).to_dicts()
+                    found[part] = system.mistakes(**asdict(wanted)).to_dicts()
+                elif part == "changes":
+                    found[part] = self.changes(system.name)[: wanted.limit].to_dicts()
             systems.append(found)
         result: dict[str, Any] = {
             "kind": self.kind,

@@ -1,6 +1,6 @@
 """`score`: from whatever users hold to a result."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PurePath
 from typing import Any, get_args
 
@@ -10,13 +10,12 @@ from tagwright.lexicon import Lexicon
 from tagwright.scoring.inputs import Labelling, LabelNames, as_labellings
 from tagwright.scoring.judging import Reference
 from tagwright.scoring.layers import LayerChoice, choose_layers, common_kind
+from tagwright.scoring.notes import notes_on
 from tagwright.scoring.result import Scores
-from tagwright.scoring.sense_judging import some_of
-from tagwright.scoring.span_judging import type_names
 from tagwright.scoring.system import SystemScore
 from tagwright.scoring.training import Training, lexicon_of
 from tagwright.scoring.units import Repair, Settings
-from tagwright.spans import TagSet, scheme_named
+from tagwright.spans import scheme_named
 from tagwright.version import __version__
 
 RESAMPLES = 10_000
@@ -76,7 +75,7 @@ def score(
     ]
     signature = _signature(reference, systems, f"resamples:{resamples}|seed:{seed}")
     return Scores(
-        reference.kind, truth.layer, signature, systems, [*_notes(reference, systems)], resamples, seed
+        reference.kind, truth.layer, signature, systems, [*notes_on(reference, systems)], resamples, seed
     )
 
 
@@ -146,63 +145,3 @@ def _signature(reference: Reference, systems: Sequence[SystemScore], test: str) 
     recut = any(system.judgement.cuts for system in systems)
     parts = [signature(reference.kind, reference.settings, schemes), *["align:characters"] * recut]
     return "|".join(parts + [test] * (len(systems) > 1))
-
-
-def absent_labels(settings: Settings, sides: Sequence[Labelling], kind: Kind) -> Iterator[str]:
-    """Notes on what `map` and `labels` name in vain. A choice of labels that leaves none is refused."""
-    if settings.labels is None and not settings.renames:
-        return
-    present = {label for side in sides for label in _labels_of(side, kind)}
-    if absent := sorted(set(settings.renames) - present):
-        yield f"nothing to rename: no label is {some_of(absent)}."
-    present = set(settings.renamed(present))
-    if settings.labels is not None and not settings.labels & present:
-        raise TagwrightError(f"none of the chosen labels occurs. The labels are {some_of(sorted(present))}.")
-    if absent := sorted((settings.labels or present) - present):
-        yield f"chosen, but on neither side: {some_of(absent)}."
-
-
-def _labels_of(side: Labelling, kind: Kind) -> list[str]:
-    if kind != "tags" and side.details.table is not None:
-        labels = side.details.table["label"].drop_nulls().unique().to_list()
-    else:
-        labels = side.tag_set.types if kind == "spans" else side.tags
-    return type_names(labels, Settings()) if kind == "spans" else labels
-
-
-def _notes(reference: Reference, systems: Sequence[SystemScore]) -> Iterator[str]:
-    sides = [reference.gold, *(system.judgement.side for system in systems)]
-    yield from absent_labels(reference.settings, sides, reference.kind)
-    if left_out := systems[0].judgement.left_out:
-        what = "instances" if reference.kind == "senses" else "tokens"
-        yield f"{left_out:,} {what} have no gold label, and are left out."
-    for system in systems:
-        yield from (f"{system.name}: {note}" for note in (*system.judgement.notes, *_suspicions(system)))
-
-
-def _suspicions(system: SystemScore) -> Iterator[str]:
-    gold, side = system.gold, system.judgement.side
-    in_gold = [label for label, counts in system.labels.items() if counts.support]
-    foreign = {label: counts.fp for label, counts in system.labels.items() if not counts.support}
-    if in_gold and system.kind != "senses" and 2 * sum(foreign.values()) > system.micro.tp + system.micro.fp:
-        yield (
-            f"most predictions have labels that gold never uses ({some_of([*foreign])}; gold has "
-            f"{some_of(in_gold)}). Check --layer, or rename them with --map."
-        )
-    by_token = system.kind != "senses" and system.judgement.cuts is None and side.details.table is None
-    if by_token and (blank := int((gold.labelled & ~side.labelled).sum())):
-        yield f"{blank:,} tokens have no predicted label."
-    if system.training is not None and (taught := system.training.labels):
-        settings = system.judgement.reference.settings
-        seen = (
-            type_names(TagSet.parse(taught).types, settings)
-            if system.kind == "spans"
-            else settings.renamed(taught)
-        )
-        if unseen := sorted(set(in_gold) - set(seen)):
-            cases = sum(system.labels[label].support for label in unseen)
-            yield f"{cases:,} gold labels were never seen in training: {some_of(unseen)}."
-    if system.headline == 1 and gold.corpus and side.corpus and side.corpus is not gold.corpus:
-        shared = [name for name in gold.corpus.layers if name in side.corpus.layers and name != gold.layer]
-        if changed := [n for n in shared if not gold.corpus.tokens[n].equals(side.corpus.tokens[n])]:
-            yield f"{side.layer} may be a copy of gold, since it is {changed[0]} that differs. Check --layer."

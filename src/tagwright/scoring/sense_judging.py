@@ -5,12 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from tagwright.errors import TagwrightError, quote
+from tagwright.errors import TagwrightError
 from tagwright.scoring.alignment import align
 from tagwright.scoring.inputs import Labelling
 from tagwright.scoring.units import Settings, Units, label_outcomes, scored_names
-
-_NAMES_SHOWN = 5
+from tagwright.scoring.wording import counted, some_of
 
 
 @dataclass(frozen=True)
@@ -20,18 +19,12 @@ class JudgedSenses:
     notes: list[str]
 
 
-def some_of(names: list[str]) -> str:
-    return ", ".join(map(quote, names[:_NAMES_SHOWN])) + (" ..." if len(names) > _NAMES_SHOWN else "")
-
-
 def sense_table(side: Labelling, settings: Settings) -> pl.DataFrame:
     """A row per instance and sense, with `start`, `end`, `label`, `target` and `instance`."""
     if (table := side.details.table) is None:
         start = np.flatnonzero(side.labelled)
         labels = pl.Series(side.tags, dtype=pl.String).gather(side.codes[start])
         table = pl.DataFrame({"start": start, "end": start + 1, "label": labels})
-        if side.corpus is not None:
-            table = table.with_columns(target=side.corpus.words.gather(start))
     texts = [
         (pl.col(name) if name in table.columns else pl.lit(None)).cast(pl.String).alias(name)
         for name in ("target", "instance")
@@ -76,16 +69,13 @@ def judge_senses(gold: Labelling, side: Labelling, settings: Settings) -> Judged
         raise TagwrightError("no instance has a right sense. Give the answers with --key.", *gold.place())
     strays = answers.filter(~pl.col("start").is_in(truth["start"].implode()).fill_null(False))
     if len(strays):
-        names = (
-            strays.select(pl.coalesce("instance", "target", "label")).to_series().unique(maintain_order=True)
-        )
+        names = strays.unique(["source", "instance"], maintain_order=True)
+        listed = some_of(names.select(pl.coalesce("instance", "target", "label")).to_series().to_list())
         if len(strays) == len(answers) and strays["start"].has_nulls():
-            message = f"gold has none of its instances ({some_of(names.to_list())}). Check both files."
-            raise TagwrightError(message, *side.place())
-        notes.append(
-            f"{strays['source'].n_unique():,} answers are for instances that gold does not have, and are not "
-            f"scored: {some_of(names.to_list())}."
-        )
+            raise TagwrightError(
+                f"gold has none of its instances ({listed}). Check both files.", *side.place()
+            )
+        notes.append(f"left out {counted(len(names), 'instance')} that gold does not have: {listed}.")
     instances = truth.drop_nulls("label").group_by("start", maintain_order=True)
     keyed = instances.agg(pl.col("end", "target", "instance").first(), senses="label")
     rows = keyed.join(
@@ -98,18 +88,32 @@ def judge_senses(gold: Labelling, side: Labelling, settings: Settings) -> Judged
     ).sort("start", maintain_order=True)
     if settings.labels is not None:
         rows = rows.filter(pl.any_horizontal(pl.col("gold", "predicted").is_in(list(settings.labels))))
-    return JudgedSenses(_as_units(rows, settings), truth["start"].n_unique() - len(keyed), notes)
+    units = _as_units(rows, _shared_by_targets(truth), settings)
+    return JudgedSenses(units, truth["start"].n_unique() - len(keyed), notes)
 
 
-def _as_units(rows: pl.DataFrame, settings: Settings) -> Units:
-    names = pl.concat([rows["gold"], rows["predicted"]]).drop_nulls().unique().sort()
+def _shared_by_targets(truth: pl.DataFrame) -> pl.Series:
+    """Labels such as `1` that name a sense of more than one word."""
+    senses = truth.select("label", pl.col("target").str.to_lowercase()).drop_nulls().unique()
+    return senses.filter(pl.col("label").is_duplicated())["label"].unique()
+
+
+def _as_units(rows: pl.DataFrame, shared: pl.Series, settings: Settings) -> Units:
+    def distinguished(side: str) -> pl.Expr:
+        is_shared = pl.col(side).is_in(shared.implode()) & pl.col("target").is_not_null()
+        return pl.when(is_shared).then(pl.format("{}: {}", "target", side)).otherwise(side).alias(side)
+
+    plain = pl.concat([rows["gold"], rows["predicted"]]).alias("plain")
+    rows = rows.with_columns(distinguished("gold"), distinguished("predicted"))
+    senses = pl.DataFrame([pl.concat([rows["gold"], rows["predicted"]]), plain]).drop_nulls().unique("gold")
+    names, plain = senses.sort("gold")
     truth, guess = (
         rows[side].cast(pl.Enum(names)).to_physical().cast(pl.Int64).fill_null(-1).to_numpy()
         for side in ("gold", "predicted")
     )
     return Units(
         names.to_list(),
-        scored_names(names.to_list(), settings),
+        scored_names(plain.to_list(), settings),
         truth,
         guess,
         label_outcomes(truth, guess),

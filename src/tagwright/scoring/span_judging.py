@@ -16,6 +16,8 @@ from tagwright.spans import OUTSIDE, SINGLE, UNTYPED, Scheme, Spans, TaggedSpans
 # How an untyped span is named in results, and in `labels` and `map`.
 UNTYPED_NAME = "(untyped)"
 _DROPPED = "O"
+_FULLY_MARKED: dict[Scheme, Scheme] = {"IOB1": "IOB2", "IOE1": "IOE2"}
+_OVERWHELMING = 10
 _LETTERS_OF: dict[Scheme, str] = {"IOB2": "BI", "IOB1": "BI", "IOE2": "IE", "IOE1": "IE", "IO": "I"}
 
 
@@ -75,6 +77,11 @@ def _scheme_of(tagged: TaggedSpans, expected: Scheme | None) -> Scheme:
     """Gold's scheme, unless the letters show another."""
     if expected is None or (len(tagged.spans) and not tagged.letters):
         return tagged.scheme()
+    if rival := _FULLY_MARKED.get(expected):
+        # A letter on nearly every span, where only touching ones need it, shows the other scheme.
+        ours, theirs = (int((~tagged.well_formed(scheme)).sum()) for scheme in (expected, rival))
+        if ours > _OVERWHELMING * theirs:
+            return rival
     letters = set(_LETTERS_OF.get(expected, expected))
     never_closed = expected not in _LETTERS_OF and bool(tagged.letters) and tagged.letters <= {"B", "I"}
     return expected if tagged.letters <= letters and not never_closed else tagged.scheme()

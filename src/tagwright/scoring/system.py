@@ -11,13 +11,23 @@ from tagwright.arrays import Bools, Floats, dictionary_code
 from tagwright.corpus import Kind
 from tagwright.errors import TagwrightError, quote
 from tagwright.scoring import breakdowns, outcomes
-from tagwright.scoring.counts import Accuracy, Average, Counts, TokenCounts, ratio
+from tagwright.scoring.counts import Accuracy, Average, Counts, TokenCounts, ratio, tidy
 from tagwright.scoring.inputs import Labelling
 from tagwright.scoring.judging import Judgement
 from tagwright.scoring.span_judging import count_within
 from tagwright.scoring.statistics import RELIABLE_F1, Interval, f1_interval, proportion_interval
 from tagwright.scoring.training import Training
-from tagwright.scoring.units import CORRECT, OUTCOMES, WRONG_BOTH, WRONG_BOUNDARY, WRONG_TYPE, Units
+from tagwright.scoring.units import (
+    CORRECT,
+    MISSED,
+    OUTCOMES,
+    SPURIOUS,
+    WRONG_BOTH,
+    WRONG_BOUNDARY,
+    WRONG_LABEL,
+    WRONG_TYPE,
+    Units,
+)
 
 
 @dataclass(frozen=True)
@@ -163,7 +173,7 @@ class SystemScore:
     def errors(self) -> dict[str, int]:
         """How many errors there are of each class."""
         counts = np.bincount(self.units.outcome, minlength=len(OUTCOMES)).tolist()
-        shown = range(2, len(OUTCOMES)) if self.kind == "spans" else range(1, 4)
+        shown = range(MISSED, len(OUTCOMES)) if self.kind == "spans" else (WRONG_LABEL, MISSED, SPURIOUS)
         return {OUTCOMES[index]: counts[index] for index in shown}
 
     @property
@@ -180,7 +190,7 @@ class SystemScore:
             "type": count[CORRECT] + count[WRONG_BOUNDARY],
         }
         predicted, gold = self.micro.tp + self.micro.fp, self.micro.support
-        return {mode: Counts() + Counts(tp, predicted - tp, gold - tp) for mode, tp in credit.items()}
+        return {mode: Counts(*map(tidy, (tp, predicted - tp, gold - tp))) for mode, tp in credit.items()}
 
     @cached_property
     def outcomes(self) -> pl.DataFrame:

@@ -1,0 +1,113 @@
+"""What a user should know beside the figures: what was left out, and what looks like a slip."""
+
+from collections.abc import Iterator, Sequence
+
+import polars as pl
+
+from tagwright.corpus import Kind
+from tagwright.errors import TagwrightError
+from tagwright.scoring.inputs import Labelling
+from tagwright.scoring.judging import Reference
+from tagwright.scoring.sense_judging import sense_table
+from tagwright.scoring.span_judging import UNTYPED_NAME, type_names
+from tagwright.scoring.system import SystemScore
+from tagwright.scoring.units import Settings
+from tagwright.scoring.wording import counted, some_of
+from tagwright.spans import TagSet
+
+
+def notes_on(reference: Reference, systems: Sequence[SystemScore]) -> Iterator[str]:
+    sides = [reference.gold, *(system.judgement.side for system in systems)]
+    yield from absent_labels(reference.settings, sides, reference.kind)
+    if left_out := systems[0].judgement.left_out:
+        noun = "instance" if reference.kind == "senses" else "token"
+        yield f"left out {counted(left_out, noun)} with no gold label."
+    for system in systems:
+        checks = (_foreign_labels, _blank_predictions, _untaught_labels, _copy_of_gold)
+        for note in (*system.judgement.notes, *(check(system) for check in checks)):
+            if note:
+                yield f"{system.name}: {note}"
+
+
+def absent_labels(settings: Settings, sides: Sequence[Labelling], kind: Kind) -> Iterator[str]:
+    """Notes on what `map` and `labels` name in vain. A choice of labels that leaves none is refused."""
+    if settings.labels is None and not settings.renames:
+        return
+    present = {label for side in sides for label in _labels_of(side, kind)}
+    if absent := sorted(set(settings.renames) - present):
+        yield f"nothing to rename: no label is {some_of(absent)}."
+    present = set(settings.renamed(present))
+    if settings.labels is not None and not settings.labels & present:
+        raise TagwrightError(f"none of the chosen labels occurs. The labels are {some_of(sorted(present))}.")
+    if absent := sorted((settings.labels or present) - present):
+        yield f"chosen, but on neither side: {some_of(absent)}."
+
+
+def _labels_of(side: Labelling, kind: Kind) -> list[str]:
+    if kind != "tags" and side.details.table is not None:
+        labels = side.details.table["label"].drop_nulls().unique().to_list()
+    else:
+        labels = side.tag_set.types if kind == "spans" else side.tags
+    return type_names(labels, Settings()) if kind == "spans" else labels
+
+
+def _foreign_labels(system: SystemScore) -> str | None:
+    in_gold = [label for label, counts in system.labels.items() if counts.support]
+    foreign = {label: counts.fp for label, counts in system.labels.items() if not counts.support}
+    if (
+        not in_gold
+        or system.kind == "senses"
+        or 2 * sum(foreign.values()) <= system.micro.tp + system.micro.fp
+    ):
+        return None
+    if list(foreign) == [UNTYPED_NAME]:
+        found = 100 * (system.modes["boundary"].f1 or 0)
+        return f"its spans have no types, so none matches exactly. On boundaries alone, F1 is {found:.2f} %."
+    return (
+        f"most predictions have labels that gold never uses ({some_of([*foreign])}; gold has "
+        f"{some_of(in_gold)}). Check --layer, or rename them with --map."
+    )
+
+
+def _blank_predictions(system: SystemScore) -> str | None:
+    side = system.judgement.side
+    if system.kind == "senses" or system.judgement.cuts is not None or side.labelled.all():
+        return None
+    blank = int((system.gold.labelled & ~side.labelled).sum())
+    return f"no label was predicted for {counted(blank, 'token')}." if blank else None
+
+
+def _untaught_labels(system: SystemScore) -> str | None:
+    if system.training is None or not (taught := system.training.labels):
+        return None
+    settings = system.judgement.reference.settings
+    seen = (
+        type_names(TagSet.parse(taught).types, settings)
+        if system.kind == "spans"
+        else settings.renamed(taught)
+    )
+    if system.kind == "senses":
+        senses = sense_table(system.gold, settings).drop_nulls("label")
+        hopeless = senses.filter(~pl.col("label").is_in(seen).any().over("start"))
+        unseen, cases = hopeless["label"].unique(maintain_order=True).to_list(), hopeless["start"].n_unique()
+    else:
+        known = set(seen)
+        unseen = [label for label, counts in system.labels.items() if counts.support and label not in known]
+        cases = round(sum(system.labels[label].support for label in unseen))
+    return (
+        f"never seen in training, but right in {counted(cases, 'case')}: {some_of(unseen)}."
+        if unseen
+        else None
+    )
+
+
+def _copy_of_gold(system: SystemScore) -> str | None:
+    """A perfect layer beside another that differs: the tagger most likely wrote the other one."""
+    side = system.judgement.side
+    ours, theirs = system.gold.corpus, side.corpus
+    if system.headline != 1 or ours is None or theirs is None or side.details.lexicon is not None:
+        return None
+    for name in theirs.layers:
+        if name != side.layer and not (name in ours.layers and ours.tokens[name].equals(theirs.tokens[name])):
+            return f"{side.layer} may be a copy of gold, since it is {name} that differs. Check --layer."
+    return None
