@@ -43,11 +43,12 @@ def test_a_file_gives_its_numbers_up_to_the_limit(tmp_path):
         ("5 3\n" + ROWS).encode(),
         gzip.compress(ROWS.encode()),
         ("\ufeff5 3\n\n" + ROWS).replace("\n", " \r\n").encode(),
+        ROWS.replace("\n", "\r").encode(),
         ROWS.replace(" 0", "\t0").rstrip().encode(),
         ROWS.replace("é", "e\u0301").encode(),
         (ROWS + "dog 9.0 9.0 9.0\n").encode(),
     ],
-    ids=["header", "gzip", "windows", "tabs", "decomposed", "repeated"],
+    ids=["header", "gzip", "windows", "mac", "tabs", "decomposed", "repeated"],
 )
 def test_a_file_saved_another_way_gives_the_same_table(tmp_path, data):
     clean, other = from_bytes(tmp_path, ROWS.encode()), from_bytes(tmp_path, data)

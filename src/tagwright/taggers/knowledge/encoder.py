@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from tagwright.arrays import Ints, bounds_of, composed, dictionary_code
+from tagwright.arrays import Bools, Floats, Ints, bounds_of, composed, dictionary_code
 from tagwright.errors import TagwrightError
 from tagwright.files import FilePath
 from tagwright.taggers.base import Progress
@@ -113,7 +113,8 @@ class Encoder:
 
     def whole_words(self) -> tuple[list[str], NDArray[np.float32]]:
         """The words that are a single piece, in the vocabulary's order, with their embeddings."""
-        decoded = self._tokenizer.batch_decode([[piece] for piece in range(len(self._tokenizer))])
+        singly = [[piece] for piece in range(len(self._tokenizer))]
+        decoded = self._tokenizer.batch_decode(singly, clean_up_tokenization_spaces=False)
         texts = [text.strip() for text in decoded]
         lettered = pl.Series(texts).str.contains(r"^\p{L}[\p{L}\p{M}]*$").arg_true().to_list()
         # In scripts without spaces, a blank piece comes before the word's own.
@@ -140,7 +141,7 @@ class Encoder:
         lengths = np.diff(starts)[codes]
         return np.concatenate(kept)[ranges(starts[codes], lengths)], np.append(0, np.cumsum(lengths))
 
-    def _padded(self, batch: Windows, pieces: Ints) -> tuple[Ints, NDArray[np.bool_]]:
+    def _padded(self, batch: Windows, pieces: Ints) -> tuple[Ints, Bools]:
         """A row of pieces per window, between the opening and closing marks; and which are not padding."""
         lengths = batch.end - batch.start
         ends = len(self._opening) + lengths
@@ -151,7 +152,7 @@ class Encoder:
         grid[rows[:, None], ends[:, None] + np.arange(len(self._closing))] = self._closing
         return grid, np.arange(grid.shape[1]) < (ends + len(self._closing))[:, None]
 
-    def _encode_batch(self, batch: Windows, pieces: Ints, offsets: Ints) -> NDArray[np.floating]:
+    def _encode_batch(self, batch: Windows, pieces: Ints, offsets: Ints) -> Floats:
         from tagwright.taggers.knowledge.pretrained import band_means
 
         grid, mask = self._padded(batch, pieces)
@@ -160,9 +161,9 @@ class Encoder:
         shifts = np.arange(len(grid)) * grid.shape[1] + len(self._opening) - batch.start
         starts = offsets[tokens] + shifts.repeat(batch.last - batch.first)
         lengths = offsets[tokens + 1] - offsets[tokens]
-        sums = states[starts]
+        sums: Floats = states[starts]
         for piece in range(1, lengths.max()):
             longer = lengths > piece
             sums[longer] += states[starts[longer] + piece]
         largest = np.finfo(np.float16).max
-        return np.clip(sums / lengths[:, None], -largest, largest)
+        return np.clip(sums / lengths[:, None], -largest, largest, out=sums)

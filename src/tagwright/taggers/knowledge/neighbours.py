@@ -30,15 +30,16 @@ def neighbour_profiles(
     words = vocabulary["word"][:limit]
     rows = words.to_frame().with_row_index("row")
     known = classes.join(rows, on="word", how="left")
-    sides = np.zeros((len(words), 2, _CLASSES), np.float32)
+    profiles = np.zeros((len(words), 2 * _CLASSES + 1), np.float32)
+    sides = profiles[:, :-1].reshape(len(words), 2, _CLASSES, copy=False)
     cases = np.zeros((len(words), 2), np.float32)
     for text in texts():
         _count(text, known, sides, cases)
     np.log1p(sides, out=sides)
     sides /= np.sqrt(np.einsum("wsc,wsc->ws", sides, sides))[:, :, None]
-    # From -1 for a word that never has a capital inside a sentence to 1 for a name; near 0 on few sightings.
-    capitals = (cases[:, 1] - cases[:, 0]) / (cases.sum(axis=1) + 1)
-    return words.to_list(), np.column_stack([sides.reshape(len(words), 2 * _CLASSES), capitals / 2])
+    # Negative for a word that has no capital inside a sentence, positive for a name, small on few sightings.
+    profiles[:, -1] = (cases[:, 1] - cases[:, 0]) / (cases.sum(axis=1) + 1) / 2
+    return words.to_list(), profiles
 
 
 def _commonest(counts: pl.DataFrame) -> pl.DataFrame:
@@ -76,6 +77,7 @@ def _count(text: Corpus, known: pl.DataFrame, sides: NDArray[np.float32], cases:
     opens[text.bounds] = True
     kept, one = rows >= 0, np.float32(1)
     for side, (shift, at_edge) in enumerate([(1, opens[:-1]), (-1, opens[1:])]):
-        np.add.at(sides, (rows[kept], side, np.where(at_edge, _EDGE, np.roll(classes, shift))[kept]), one)
+        neighbours = np.where(at_edge, _EDGE, np.roll(classes, shift))
+        np.add.at(sides[:, side], (rows[kept], neighbours[kept]), one)
     inside = kept & ~opens[:-1]
     np.add.at(cases, (rows[inside], (forms != lowered).cast(pl.Int8).to_numpy()[codes[inside]]), one)

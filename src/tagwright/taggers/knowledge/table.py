@@ -82,7 +82,7 @@ def _principal_components(wide: NDArray[np.float32], width: int) -> NDArray[np.f
     # An axis may point either way, and linear algebra libraries differ on which.
     axes *= np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(len(kept))])
     # Halfway to equal spreads: weak axes get a say, without their noise drowning the strong ones.
-    return wide @ (axes / np.sqrt(spreads * spreads.sum())).astype(np.float32)
+    return np.asarray(wide @ (axes / np.sqrt(spreads * spreads.sum())).astype(np.float32))
 
 
 def _endings(words: list[str], matrix: NDArray[np.float32]) -> tuple[list[str], NDArray[np.float32]]:

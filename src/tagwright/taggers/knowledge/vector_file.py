@@ -1,6 +1,7 @@
 """Reading word vectors from the text files of word2vec, fastText and GloVe."""
 
 import gzip
+import io
 import re
 import unicodedata
 import zlib
@@ -23,10 +24,12 @@ def _rows(path: Path) -> Iterator[tuple[int, bytes]]:
     """The lines that are not blank, with their numbers. These files can be larger than memory."""
     try:
         with path.open("rb") as file:
-            lines = gzip.GzipFile(fileobj=file) if file.peek().startswith(b"\x1f\x8b") else file
-            for number, line in enumerate(lines, 1):
-                if row := line.removeprefix(_BOM).strip():
-                    yield number, row
+            data = gzip.GzipFile(fileobj=file) if file.peek().startswith(b"\x1f\x8b") else file
+            # Latin-1 passes every byte through, and the wrapper knows all three kinds of line end.
+            with io.TextIOWrapper(data, "latin-1") as lines:
+                for number, line in enumerate(lines, 1):
+                    if row := line.encode("latin-1").removeprefix(_BOM).strip():
+                        yield number, row
     except (OSError, EOFError, zlib.error) as error:
         raise TagwrightError(f"cannot read it: {error}.", path) from error
 

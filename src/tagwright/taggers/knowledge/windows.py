@@ -11,7 +11,7 @@ from tagwright.arrays import Ints
 
 def ranges(starts: Ints, lengths: Ints) -> Ints:
     """`arange(start, start + length)` for each pair, laid end to end."""
-    shifts = np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
+    shifts: Ints = np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
     return np.arange(len(shifts)) + shifts
 
 
