@@ -42,6 +42,13 @@ def test_tables(cli, labelled):
     assert spread.splitlines()[:2] == ["type,names.conll #1,names.conll #2,total", "LOC,2,2,4"]
 
 
+def test_raw_text_is_tagged_with_the_english_model(cli, tmp_path):
+    (tmp_path / "letter.txt").write_text("I flew to London last week, and then I went\nback to London.")
+    finished = cli("count", "--type", "LOC", tmp_path / "letter.txt", "--json")
+    assert json.loads(finished.out)["entities"][0]["forms"] == {"London": 2}
+    assert "en-ner" in finished.err
+
+
 def test_mentions_can_be_cited(cli, labelled):
     assert re.findall(r"names.conll:(\d+)", cli("count", labelled, "--mentions", "Rome").out) == ["4", "6"]
 

@@ -126,6 +126,10 @@ def test_lists_as_people_save_them(text):
     assert found(listed(text), "Ada Lee has xx") == ["Ada Lee/PER", "xx/X"]
 
 
+def test_a_type_has_one_spelling():
+    assert listed("Ada\tper\nBob\tPER\nCy\tPER\nRome\tnamed place").labels == ["PER", "named_place"]
+
+
 def test_a_comma_in_a_name_is_not_a_separator():
     assert found(listed("Washington, D.C.\nRome\n"), "In Washington, D.C. now") == ["Washington, D.C."]
 
@@ -142,6 +146,7 @@ def test_a_comma_in_a_name_is_not_a_separator():
         (b"# text\n1\tRome\tRome\tPROPN", "f:2: this is neither"),
         (b"in\tO\nRome\tB-LOC", "f:1: this is neither"),
         (b"\n\n", "no entries"),
+        (b"This is not a model.", "f:1: this is neither"),
     ],
 )
 def test_bad_lists(data, message):

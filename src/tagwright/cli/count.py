@@ -1,5 +1,6 @@
 """`tagwright count`"""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -23,10 +24,10 @@ def count(
     *files: str,
     model: Annotated[str | None, Parameter(alias="-m")] = None,
     layer: str | None = None,
-    type: tuple[str, ...] = (),
+    type: Annotated[Sequence[str], Parameter(show_default=False)] = (),
     aliases: str | None = None,
     write_aliases: str | None = None,
-    by: tuple[View, ...] = (),
+    by: Annotated[Sequence[View], Parameter(show_default=False)] = (),
     top: Annotated[int | None, Parameter(validator=validators.Number(gte=1))] = None,
     mentions: str | None = None,
     table: TableStyle = "text",

@@ -58,6 +58,10 @@ class Aliases:
                     f"{earlier_line}. Keep one, or tell them apart in a third column, the type."
                 )
                 raise TagwrightError(message, name, line)
+        if not rows:
+            raise TagwrightError(
+                "there are no aliases in it. Give a form and its identifier on each line.", name
+            )
         return cls({key: identifier for key, (identifier, _) in rows.items()})
 
     def for_type(self, entity_type: str) -> dict[str, str]:

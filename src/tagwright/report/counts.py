@@ -13,7 +13,7 @@ View = Literal["name", "type", "document", "name-document", "type-document"]
 USUAL_VIEWS: tuple[View, ...] = ("name", "type", "document")
 
 _RATE = f"per {RATE_BASE:,}"
-_FORMS_SHOWN = 6
+_FORMS_SHOWN = 12
 
 
 class Wording(NamedTuple):
@@ -27,7 +27,7 @@ class Wording(NamedTuple):
 def wording(counts: Counts) -> Wording:
     return {
         "spans": Wording("name", "type", "mentions"),
-        "tags": Wording("word", "tag", "tokens"),
+        "tags": Wording("word", "tag", "uses"),
         "senses": Wording("word", "sense", "uses"),
     }[counts.kind]
 

@@ -21,6 +21,7 @@ _ENDINGS = (
 _IN_ADDRESS = f'[^<>"“”«»()\\[\\]{_UNSPACED}，。]'
 
 # Every repeat that can fail is bounded or possessive, so the time is linear in the length.
+_COMMONEST = r"""[A-Za-z]{2,}+(?=[,.;:!?)"]{0,3}$)|[,"]"""  # a short cut past the rules that cannot apply
 _ADDRESSES = (
     rf"(?i:https?://|ftp://|www\.|mailto:|doi:)(?:{_IN_ADDRESS}|\(\w{{1,60}}\))*(?<![.,;:!?'*])",
     rf"{_ALNUM}[a-zA-Z0-9_.+%-]{{0,63}}+@{_ALNUM}++(?:[.-]{_ALNUM}++)*+",
@@ -104,6 +105,7 @@ def word_splitter(language: Language) -> Callable[[str], list[str]]:
     initial = rf"{'(?!I)' if english else ''}(?<!['&/])[A-Z{_UPPER}]{_MARK}*+\.(?!\.)"
     dotted = rf"{_LETTER}(?:\.{_LETTER}{_END})++(?:\.(?!\.\.))?|Ph\.D\.?|[MB]\.Sc\.?"
     rules = (
+        _COMMONEST,
         rf"{_UNSPACED}[{_UNSPACED}{_MARK}]*+",
         *_ADDRESSES,
         dotted,

@@ -1,6 +1,7 @@
 """A user's own file of names and regular expressions. docs/patterns.md describes it."""
 
 import re
+from collections import Counter
 
 import polars as pl
 
@@ -27,7 +28,7 @@ _BINARY = re.compile(rb"[\x00-\x08]")
 def read_patterns(data: bytes, name: str) -> PatternTagger:
     """The tagger for the bytes of a list of names. `name` is the file's, for messages."""
     names, patterns = [], []
-    for line, entry, label in _entries(data, name):
+    for line, entry, label in _checked(_entries(data, name), name):
         if expression := _EXPRESSION.fullmatch(entry):
             patterns.append(_pattern(expression, label, name, line))
         else:
@@ -38,28 +39,36 @@ def read_patterns(data: bytes, name: str) -> PatternTagger:
 def _entries(data: bytes, name: str) -> list[tuple[int, str, str]]:
     """Each entry with its line and type, once it is clear that the file is a list at all."""
 
-    def refusal(found: str, line: int | None) -> TagwrightError:
-        return TagwrightError(f"{_NEITHER}: {found}. {_ADVICE}", name, line)
-
     if binary := _BINARY.search(data):
-        raise refusal("it is not UTF-8 text", data.count(b"\n", 0, binary.start()) + 1)
+        raise _refusal(name, "it is not UTF-8 text", data.count(b"\n", 0, binary.start()) + 1)
     try:
         entries = [
             (line, cells[0], cells[1]) for line, cells in read_list(decode(data, name), name, _COLUMNS)
         ]
     except TagwrightError as error:
         found = "it is not UTF-8 text" if error.__cause__ else "a row has more columns than a name and a type"
-        raise refusal(found, error.line) from error
+        raise _refusal(name, found, error.line) from error
     if not entries:
-        raise refusal("it has no entries", None)
+        raise _refusal(name, "it has no entries", None)
+    # With no types to show that it is a list, it must at least look like names.
+    wordy = [(line, entry) for line, entry, _ in entries if entry.rpartition(" ")[2][:1].islower()]
+    if 2 * len(wordy) > len(entries) and not any(label or entry[:1] == "/" for _, entry, label in entries):
+        raise _refusal(name, f"{quote(wordy[0][1])} has no type, and does not look like a name", wordy[0][0])
+    return entries
+
+
+def _checked(entries: list[tuple[int, str, str]], name: str) -> list[tuple[int, str, str]]:
+    """The entries with one spelling for each type, once each is found sound."""
+    spelt = {label.lower(): label for label, _ in Counter(row[2] for row in entries).most_common()[::-1]}
+    entries = [(line, entry, "_".join(spelt[label.lower()].split())) for line, entry, label in entries]
     first_seen: dict[str, tuple[int, str]] = {}
     for line, entry, label in entries:
         if not entry:
-            raise refusal(f"the type {quote(label)} has no name before it", line)
+            raise _refusal(name, f"the type {quote(label)} has no name before it", line)
         if _TOKEN_TAG.fullmatch(label):
-            raise refusal(f"{quote(label)} is a token's tag, not a type", line)
+            raise _refusal(name, f"{quote(label)} is a token's tag, not a type", line)
         if entry.startswith(("{", "<")) or (len(entry) > _LONGEST_NAME and not entry.startswith("/")):
-            raise refusal(f"{quote(entry)} is not a name", line)
+            raise _refusal(name, f"{quote(entry)} is not a name", line)
         earlier_line, earlier = first_seen.setdefault(entry, (line, label))
         if earlier != label:
             message = (
@@ -67,7 +76,7 @@ def _entries(data: bytes, name: str) -> list[tuple[int, str, str]]:
                 f"{earlier_line}. Keep one of them, and put the name before the type."
             )
             raise TagwrightError(message, name, line)
-    return [(line, entry, "_".join(label.split())) for line, entry, label in entries]
+    return entries
 
 
 def _pattern(expression: re.Match[str], label: str, name: str, line: int) -> Pattern:
@@ -83,3 +92,7 @@ def _pattern(expression: re.Match[str], label: str, name: str, line: int) -> Pat
         )
         raise TagwrightError(message, name, line) from error
     return pattern
+
+
+def _refusal(name: str, found: str, line: int | None) -> TagwrightError:
+    return TagwrightError(f"{_NEITHER}: {found}. {_ADVICE}", name, line)
