@@ -3,14 +3,14 @@
 Saved models depend on these numbers. Add attributes at the end, and never change one.
 """
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from tagwright.taggers.compiling import inlined, lean_kernel
 from tagwright.taggers.crf.alphabet import DIGIT, MARK, UPPER
 from tagwright.taggers.crf.hashing import Array, mix, value_of
-from tagwright.taggers.crf.words import EDGE, Words
+from tagwright.taggers.crf.words import EDGE
 
 FORM = 0
 WORD = 1  # in lower case, as are all parts of words
@@ -43,21 +43,16 @@ _LONGEST_COMPOUND = 24
 _SHAPE_LIMIT = 1 << 48
 
 
-class Reader(NamedTuple):
-    """What describing a word takes: the alphabet, and training records by form, word and root."""
+def describe(text: Array, count: int, alphabet: Array, records: Array) -> Array:
+    """A row of attributes for the edge, then one for each of the `count` words in the text.
 
-    alphabet: Array
-    records: Array
-
-    def describe(self, words: Words, types: Array | None = None) -> Array:
-        """A row of attributes for the edge, then one for each of `types`: by default, all the others."""
-        types = np.arange(1, len(words.key)) if types is None else types
-        text = np.frombuffer(words.spellings(types), np.uint8)
-        attributes = np.zeros((len(types) + 1, ATTRIBUTE_COUNT), np.int64)
-        attributes[EDGE] = AT_EDGE
-        letters, prefixes = np.empty((2, len(text) + 1), np.int64)
-        _describe(text, self.alphabet, self.records, letters, prefixes, attributes[1:])
-        return attributes
+    records: a table of training records, by form, word and root.
+    """
+    attributes = np.zeros((count + 1, ATTRIBUTE_COUNT), np.int64)
+    attributes[EDGE] = AT_EDGE
+    letters, prefixes = np.empty((2, len(text) + 1), np.int64)
+    _describe(text, alphabet, records, letters, prefixes, attributes[1:])
+    return attributes
 
 
 @lean_kernel

@@ -12,8 +12,8 @@ from tagwright.taggers.crf.words import EDGE
 
 # Scores count in 32nds of a bit.
 UNITS_PER_BIT = 32
-# No sum of one word's weights can then overflow the 16 bits of its row.
-MAX_WEIGHT = 500
+# No sum of one word's weights, and four more for its vector, can then overflow the 16 bits of its row.
+MAX_WEIGHT = 480
 FORBIDDEN = -(1 << 24)
 COUNT_BITS = 12
 

@@ -35,8 +35,9 @@ class Problem(NamedTuple):
     features: for each token, a feature per template.
     first_block, lane_of: the blocks of feature f are first_block[f] up to first_block[f + 1], and each
         holds the weights of the eight labels from its lane on.
-    inputs, input_rows: real-valued evidence; each token reads some rows of `inputs`. Its weights are the
+    inputs, input_rows: word vectors, and the rows of them that each token reads. Their weights are the
         blocks after the features', by row read, then lane, then column.
+    advice: an encoder's scores for each token, to be built on; or no rows.
     allowed: 1 for a transition that may occur, else 0.
     handicap: added to the scores of a token with that gold label, so that it has to win by a margin.
     kept: random sets of templates, as bits. A token sees one such set on each visit.
@@ -48,6 +49,7 @@ class Problem(NamedTuple):
     lane_of: Array
     inputs: Array
     input_rows: Array
+    advice: Array
     allowed: Array
     handicap: Array
     kept: Array
@@ -133,7 +135,10 @@ def _score(problem: Problem, learner: Learner, odds: Array, start: Any, token: A
         odds[token, gold] = 1.0
         return
     for lane in range(0, width, LANES):
-        store(odds, row + lane, load(problem.handicap, gold * width + lane))
+        score = load(problem.handicap, gold * width + lane)
+        if len(problem.advice):
+            score += load(problem.advice, (start + token) * width + lane)
+        store(odds, row + lane, score)
     for index in range(learner.seen_from[token], learner.seen_from[token + 1]):
         for block in range(learner.seen[np.uint64(index), 0], learner.seen[np.uint64(index), 1]):
             place = row + problem.lane_of[np.uint64(block)]

@@ -1,18 +1,20 @@
 """A trained CRF's numbers, and the way from words to scores to the best path."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from tagwright.taggers.crf import decoding
 from tagwright.taggers.crf.alphabet import ALPHABET_SIZE
-from tagwright.taggers.crf.attributes import ATTRIBUTE_COUNT, Reader
+from tagwright.taggers.crf.attributes import ATTRIBUTE_COUNT, describe
 from tagwright.taggers.crf.decoding import COUNT_BITS, FORBIDDEN, MAX_WEIGHT, Transitions, Types, Weights
 from tagwright.taggers.crf.hashing import Array, table_of, values_of
 from tagwright.taggers.crf.simd import LANES, padded
 from tagwright.taggers.crf.states import States
 from tagwright.taggers.crf.templates import MAX_TEMPLATES, NONE, REACH, WINDOW, sees_one_word
+from tagwright.taggers.crf.vectors import OFFSETS, VectorTable, project
 from tagwright.taggers.crf.words import EDGE, Words, words_of_column
 
 _REMEMBERED_BYTES = 48 << 20
@@ -28,12 +30,34 @@ _LAYOUT = {
     "block_lanes": (np.int16, 1),
     "blocks": (np.int16, 2),
     "transitions": (np.int16, 2),
+    "projection": (np.int16, 3),
 }
 
 
+class Description(NamedTuple):
+    """All that the CRF sees of some word types, the edge first. Without word vectors, `vectors` is empty."""
+
+    attributes: Array
+    vectors: Array
+
+
+class Reader(NamedTuple):
+    alphabet: Array
+    records: Array
+    vectors: VectorTable | None = None
+
+    def describe(self, words: Words, types: Array | None = None) -> Description:
+        text, count = words.spellings(types)
+        attributes = describe(text, count, self.alphabet, self.records)
+        if self.vectors is None:
+            return Description(attributes, np.empty((len(attributes), 0), np.int16))
+        return Description(attributes, self.vectors.find(text, attributes))
+
+
 class Network:
-    def __init__(self, states: States, arrays: Mapping[str, Array]) -> None:
+    def __init__(self, states: States, arrays: Mapping[str, Array], vectors: VectorTable | None) -> None:
         self.states = states
+        self.vectors = vectors
         self.width = padded(len(states.names))
         self.arrays = {name: np.require(arrays[name], requirements="CW") for name in _LAYOUT}
         self._check()
@@ -41,7 +65,7 @@ class Network:
         self.templates = arrays["templates"]
         self.singles = np.flatnonzero(sees_one_word(self.templates))
         self.pairs = np.flatnonzero(~sees_one_word(self.templates))
-        self.reader = Reader(arrays["alphabet"], table_of(arrays["record_keys"], arrays["records"]))
+        self.reader = Reader(arrays["alphabet"], table_of(arrays["record_keys"], arrays["records"]), vectors)
         counts = arrays["block_counts"].astype(np.int64)
         table = table_of(arrays["feature_keys"], ((np.cumsum(counts) - counts) << COUNT_BITS) | counts)
         self.weights = Weights(table, arrays["blocks"], arrays["block_lanes"])
@@ -67,6 +91,8 @@ class Network:
             "blocks": arrays["blocks"].shape == (len(lanes), LANES)
             and _within(arrays["blocks"], -MAX_WEIGHT, MAX_WEIGHT),
             "transitions": count > 0 and arrays["transitions"].shape == (count, count),
+            "projection": arrays["projection"].shape
+            == (len(OFFSETS), count, self.vectors.matrix.shape[1] if self.vectors else 0),
         }
         for name, valid in fits.items():
             if not valid:
@@ -81,12 +107,15 @@ class Network:
         opening[:count][opens] = closing[:count][closes] = 0
         return Transitions.of(leaving, opening, closing)
 
-    def fold(self, attributes: Array) -> Types:
+    def fold(self, description: Description) -> Types:
+        attributes = description.attributes
         types = Types(
             np.zeros((len(attributes), WINDOW, self.width), np.int16),
             np.empty((len(attributes), len(self.pairs), 2), np.int32),
         )
         decoding.fold(self.weights, self.templates, self.singles, self.pairs, attributes, types)
+        if self.vectors:
+            project(description.vectors, self.arrays["projection"], types.rows)
         return types
 
     def remember(self, vocabulary: pl.Series) -> None:
@@ -106,9 +135,12 @@ class Network:
             types.rows[new], types.halves[new] = self.fold(self.reader.describe(words, new[1:]))
         return types
 
-    def scores(self, types: Types, type_of: Array, bounds: Array) -> Array:
+    def scores(self, types: Types, type_of: Array, bounds: Array, advice: Array | None = None) -> Array:
+        """Each token's score for each state, with an encoder's `advice` added."""
         scores = np.empty((len(type_of), self.width), np.int32)
         decoding.emit(self.weights, self.templates, self.pairs, types, type_of, bounds, scores)
+        if advice is not None:
+            scores[:, : advice.shape[1]] += advice
         return scores
 
 

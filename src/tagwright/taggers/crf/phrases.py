@@ -79,4 +79,5 @@ def kind_of(template: Sequence[int], one_word: bool) -> str:
 
 
 THE_WORD, SPELLING, WORD_PAIR, LABELS_NEARBY = "the word", "spelling", "word pairs", "labels nearby"
+VECTORS, ENCODER = "word vectors", "encoder"
 NEIGHBOURS = {-2: "words two away", -1: "previous word", 1: "next word", 2: "words two away"}

@@ -15,15 +15,17 @@ from tagwright.errors import TagwrightError
 from tagwright.spans import Spelling, scheme_named
 from tagwright.taggers.base import Arrays, Profile, Tagger
 from tagwright.taggers.crf.confidence import Calibration
-from tagwright.taggers.crf.decoding import best_path
+from tagwright.taggers.crf.decoding import UNITS_PER_BIT, best_path
 from tagwright.taggers.crf.hashing import Array
 from tagwright.taggers.crf.network import Network
 from tagwright.taggers.crf.states import States
+from tagwright.taggers.crf.vectors import VectorTable
 from tagwright.taggers.crf.words import Words, words_of_column, words_of_lists
 from tagwright.threads import in_parallel
 
 if TYPE_CHECKING:
     from tagwright.taggers.crf.witness import Witness
+    from tagwright.taggers.knowledge.head import Head
 
 Result = TypeVar("Result")
 
@@ -31,18 +33,25 @@ Result = TypeVar("Result")
 _SCORES_PER_BATCH = 400_000
 # Past this many tokens, working out the vocabulary's rows once costs less than doing so in each batch.
 _TOKENS_BEFORE_REMEMBERING = 60_000
+# How much an encoder's log probabilities count. Saved models depend on it.
+ADVICE_WEIGHT = 1.5
 
 
 class CrfTagger(Tagger):
     engine = "crf"
 
-    def __init__(self, profile: Profile, network: Network, calibration: Calibration) -> None:
+    def __init__(
+        self, profile: Profile, network: Network, calibration: Calibration, head: "Head | None"
+    ) -> None:
         super().__init__(profile)
         self.network = network
         self.calibration = calibration
+        self.head = head
         self._tokens_tagged = 0
 
     def tag_lists(self, sentences: Sequence[Sequence[str]]) -> list[list[str]]:
+        if self.head:
+            return super().tag_lists(sentences)
         check_nested(sentences, "words")
         try:
             bounds = bounds_of(sentences)
@@ -50,7 +59,7 @@ class CrfTagger(Tagger):
             raise TagwrightError("expected a list of words for each sentence.") from error
 
         def tag_batch(first: int, last: int, own_bounds: Array) -> list[list[str]]:
-            path = self._path(words_of_lists(sentences[first:last], own_bounds[-1]), own_bounds)
+            path = self._path(words_of_lists(sentences[first:last], own_bounds[-1]), own_bounds, None)
             codes, tags = self.network.states.write(path, own_bounds)
             labels = np.array(tags, object).take(codes).tolist()
             return [labels[start:end] for start, end in pairwise(own_bounds.tolist())]
@@ -62,11 +71,11 @@ class CrfTagger(Tagger):
 
         def tag_batch(first: int, last: int, own_bounds: Array) -> tuple[pl.Series, pl.DataFrame | None]:
             batch = column.slice(bounds[first], own_bounds[-1])
-            words, table = words_of_column(batch), None
+            words, advice, table = words_of_column(batch), advice_of(self.head, batch, own_bounds), None
             if evidence:
-                path, table = self._witness.summarise(batch, words, own_bounds)
+                path, table = self._witness.summarise(batch, words, own_bounds, advice)
             else:
-                path = self._path(words, own_bounds)
+                path = self._path(words, own_bounds, advice)
             codes, tags = self.network.states.write(path, own_bounds)
             return pl.Series(tags, dtype=pl.String).gather(codes), table
 
@@ -74,7 +83,9 @@ class CrfTagger(Tagger):
         return pl.concat(labels), Layer(self.kind, evidence=pl.concat(tables) if evidence else None)
 
     def reasons(self, corpus: Corpus) -> pl.DataFrame:
-        return self._witness.itemise(corpus.words, corpus.bounds)
+        return self._witness.itemise(
+            corpus.words, corpus.bounds, advice_of(self.head, corpus.words, corpus.bounds)
+        )
 
     def rules(self) -> pl.DataFrame:
         return self._witness.strongest(self._vocabulary)
@@ -89,10 +100,10 @@ class CrfTagger(Tagger):
     def _vocabulary(self) -> pl.Series:
         return self.lexicon.words["word"] if self.lexicon else pl.Series([], dtype=pl.String)
 
-    def _path(self, words: Words, bounds: Array) -> Array:
+    def _path(self, words: Words, bounds: Array, advice: Array | None) -> Array:
         network = self.network
         return best_path(
-            network.transitions, network.scores(network.types(words), words.type_of, bounds), bounds
+            network.transitions, network.scores(network.types(words), words.type_of, bounds, advice), bounds
         )
 
     def _in_batches(self, bounds: Array, job: Callable[[int, int, Array], Result]) -> list[Result]:
@@ -106,16 +117,26 @@ class CrfTagger(Tagger):
         cuts = np.unique(
             [0, *np.searchsorted(bounds, np.arange(size, tokens, size)), len(bounds) - 1]
         ).tolist()
-        return in_parallel(
-            lambda cut: job(cut[0], cut[1], bounds[cut[0] : cut[1] + 1] - bounds[cut[0]]),
-            list(pairwise(cuts)),
-        )
+
+        def run(cut: tuple[int, int]) -> Result:
+            return job(*cut, bounds[cut[0] : cut[1] + 1] - bounds[cut[0]])
+
+        # An encoder keeps every core busy by itself.
+        return list(map(run, pairwise(cuts))) if self.head else in_parallel(run, list(pairwise(cuts)))
 
     def state(self) -> tuple[dict[str, Any], Arrays]:
-        return {
-            "states": asdict(self.network.states),
+        network = self.network
+        encoder, head_arrays = self.head.state() if self.head else (None, {})
+        values = {
+            "states": asdict(network.states),
             "calibration": self.calibration._asdict(),
-        }, self.network.arrays
+            "encoder": encoder,
+        }
+        return values, {
+            **network.arrays,
+            **(network.vectors.state() if network.vectors else {}),
+            **head_arrays,
+        }
 
     @classmethod
     def restore(cls, profile: Profile, values: Mapping[str, Any], arrays: Arrays) -> Self:
@@ -126,4 +147,16 @@ class CrfTagger(Tagger):
         calibration = Calibration(**{name: float(value) for name, value in values["calibration"].items()})
         if not (0 < calibration.sharpness <= 4 and abs(calibration.outside_bonus) <= 30):
             raise ValueError("its calibration is out of range")
-        return cls(profile, Network(states, arrays), calibration)
+        network = Network(states, arrays, VectorTable.restore(arrays) if "vectors" in arrays else None)
+        if values["encoder"] is None:
+            return cls(profile, network, calibration, None)
+        from tagwright.taggers.knowledge.head import Head
+
+        return cls(profile, network, calibration, Head.restore(values["encoder"], arrays, len(names)))
+
+
+def advice_of(head: "Head | None", words: pl.Series, bounds: Array) -> Array | None:
+    """An encoder's score for each token and state, in whole units."""
+    if head is None:
+        return None
+    return np.rint(head.scores(words, bounds) * ADVICE_WEIGHT * UNITS_PER_BIT).astype(np.int32)

@@ -1,35 +1,42 @@
 """Training a CRF: two runs of gradient descent side by side, averaged."""
 
+import os
 from dataclasses import dataclass
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
 from tagwright.corpus import Corpus
 from tagwright.errors import TagwrightError
+from tagwright.files import FilePath
 from tagwright.taggers.base import Examples
 from tagwright.taggers.crf import attributes as a
 from tagwright.taggers.crf.alphabet import current_alphabet
-from tagwright.taggers.crf.attributes import Reader
 from tagwright.taggers.crf.confidence import Calibration, calibrate
 from tagwright.taggers.crf.decoding import MAX_WEIGHT, UNITS_PER_BIT, best_path
 from tagwright.taggers.crf.descent import Learner, Problem, descend
 from tagwright.taggers.crf.features import find_features
 from tagwright.taggers.crf.hashing import Array, empty_table, table_of
-from tagwright.taggers.crf.network import Network
+from tagwright.taggers.crf.network import Description, Network, Reader
 from tagwright.taggers.crf.records import Tally
 from tagwright.taggers.crf.simd import LANES, padded
 from tagwright.taggers.crf.states import States
-from tagwright.taggers.crf.tagger import CrfTagger
-from tagwright.taggers.crf.templates import DEFAULT_TEMPLATES, neighbours
-from tagwright.taggers.crf.words import words_of_column
+from tagwright.taggers.crf.tagger import ADVICE_WEIGHT, CrfTagger, advice_of
+from tagwright.taggers.crf.templates import DEFAULT_TEMPLATES, REACH, neighbours
+from tagwright.taggers.crf.vectors import OFFSETS, PROJECTION_BITS, STEPS, VectorTable
+from tagwright.taggers.crf.words import EDGE, words_of_column
 from tagwright.threads import in_parallel
+
+if TYPE_CHECKING:
+    from tagwright.taggers.knowledge.head import Head
+    from tagwright.taggers.knowledge.vectors import WordVectors
 
 # Chosen on dev splits of English, Latin, Tamil and Uyghur together. Scores are in bits.
 EPOCHS, EPOCHS_WITH_DEV, PATIENCE = 8, 30, 4
 RATE, SHRINKAGE = 0.33, 0.05
 MARGIN, MISSED_SPAN_MARGIN = 7.0, 5.0
 DROPOUT, WORD_DROPOUT, RECORD_DROPOUT = 0.1, 0.15, 0.3
+VECTOR_GAIN = 2.0
 # Blocks whose weights are all this small are left out of the model.
 NEGLIGIBLE = 3
 
@@ -39,20 +46,37 @@ HELD_STRETCHES, MOST_HELD_TOKENS = (5, 16, 27), 20_000
 LONGEST_PIECE = 256
 
 
-def train_crf(examples: Examples, *, epochs: int | None = None) -> CrfTagger:
-    """epochs: passes over the data; with dev data, the most that are made."""
+def train_crf(
+    examples: Examples,
+    *,
+    epochs: int | None = None,
+    vectors: "FilePath | WordVectors | None" = None,
+    encoder: FilePath | None = None,
+) -> CrfTagger:
+    """Train the default tagger.
+
+    epochs: passes over the data; with dev data, the most that are made.
+    vectors: a file of word vectors, unlabelled text, or an encoder to distil them from.
+    encoder: the hub name or folder of an encoder, which then reads every sentence that is tagged.
+    """
     if epochs is None:
         epochs = EPOCHS if examples.dev is None else EPOCHS_WITH_DEV
     if not isinstance(epochs, int) or epochs < 1:
         raise TagwrightError(f"epochs must be a whole number, 1 or more, not {epochs!r}.")
-    examples.progress(0, epochs)
-    trainer = _Trainer(examples)
+    if isinstance(vectors, str | os.PathLike):
+        from tagwright.taggers.knowledge.vectors import word_vectors
+
+        vectors = word_vectors(
+            vectors, examples.corpus.words, language=examples.language, progress=examples.progress
+        )
+    trainer = _Trainer(examples, vectors and VectorTable.of(vectors), encoder)
     if examples.dev is None:
         network, calibration = trainer.run(epochs)
     else:
         network, calibration, epochs = trainer.run_while_improving(examples.dev, epochs)
     settings = {"method": "crf", "epochs": epochs, "seed": examples.seed}
-    return CrfTagger(examples.profile(network.states.labels, settings), network, calibration)
+    settings |= {"vectors": vectors and vectors.description, "encoder": encoder and str(encoder)}
+    return CrfTagger(examples.profile(network.states.labels, settings), network, calibration, trainer.head)
 
 
 @dataclass(frozen=True)
@@ -61,14 +85,16 @@ class _Text:
 
     attributes: Array
     entry_of: Array
+    type_of: Array
+    vectors: Array
     stretch_of: Array
     record_keys: Array
     records: Array
 
     @classmethod
-    def of(cls, corpus: Corpus, gold: Array) -> Self:
+    def of(cls, corpus: Corpus, gold: Array, table: VectorTable | None) -> Self:
         words, alphabet = words_of_column(corpus.words), current_alphabet()
-        bare = Reader(alphabet, empty_table(0)).describe(words)
+        bare, vectors = Reader(alphabet, empty_table(0), table).describe(words)
         tally = Tally(bare, words.type_of, gold, corpus.bounds)
         stretch_of = np.arange(len(corpus)) * STRETCHES // len(corpus)
         fold_of = stretch_of % FOLDS
@@ -77,40 +103,61 @@ class _Text:
 
         def describe(fold: int) -> Array:
             reader = Reader(alphabet, table_of(*tally.records(fold_of != fold)))
-            return reader.describe(words, np.flatnonzero(present[fold]))[1:]
+            return reader.describe(words, np.flatnonzero(present[fold])).attributes[1:]
 
         attributes = np.concatenate([bare[:1], *in_parallel(describe, range(FOLDS))])
         entry_of = np.cumsum(present, dtype=np.int32).reshape(present.shape)[fold_of, words.type_of]
-        return cls(attributes, entry_of, stretch_of, *tally.records())
+        return cls(attributes, entry_of, words.type_of, vectors, stretch_of, *tally.records())
+
+    def describe(self, tokens: Array) -> tuple[Description, Array]:
+        """The entries of some tokens, and each token's place among those."""
+        _, firsts, entry_of = np.unique(self.entry_of[tokens], return_index=True, return_inverse=True)
+        entries, types = (np.append(EDGE, each[tokens[firsts]]) for each in (self.entry_of, self.type_of))
+        return Description(self.attributes[entries], self.vectors[types]), entry_of.astype(np.int32) + 1
 
 
 class _Trainer:
-    def __init__(self, examples: Examples) -> None:
+    def __init__(self, examples: Examples, vectors: VectorTable | None, encoder: FilePath | None) -> None:
         corpus = examples.corpus
-        self.examples = examples
+        self.examples, self.vectors = examples, vectors
         self.random = np.random.default_rng(examples.seed)
         self.states = States.learn(corpus, examples.layer, examples.kind)
         self.gold = np.array(self.states.of(corpus, examples.layer), np.int32)
-        self.text = _Text.of(corpus, self.gold)
+        self.text = _Text.of(corpus, self.gold, vectors)
         self.pieces = _pieces(corpus.bounds, self.gold)
         count, width = len(self.states.names), padded(len(self.states.names))
         windows = neighbours(self.text.entry_of, corpus.bounds)
         self.features = find_features(DEFAULT_TEMPLATES, self.text.attributes, windows, self.gold, width)
         allowed = np.zeros((width, width), np.float32)
         allowed[:count, :count] = self.states.allowed()[0]
+        self.head, advice = self._consult(encoder) if encoder else (None, np.zeros((0, count), np.float32))
+        input_rows = np.zeros((len(corpus), 0), np.int32)
+        if vectors:
+            input_rows = neighbours(self.text.type_of, corpus.bounds).take(np.add(OFFSETS, REACH), axis=1)
         self.problem = Problem(
             self.gold,
             self.features.of_token,
             self.features.first_block,
             self.features.lane_of,
-            np.zeros((1, 0), np.float32),
-            np.zeros((len(corpus), 0), np.int32),
+            self.text.vectors * np.float32(VECTOR_GAIN / (2 * STEPS)),
+            input_rows,
+            np.pad(advice, ((0, 0), (0, width - count))),
             allowed,
             _handicaps(self.states, width),
             _dropout_sets(self.random),
         )
         longest = int(np.diff(self.pieces).max())
         self.learners = [Learner.fresh(self.problem, longest) for _ in range(RUNS)]
+
+    def _consult(self, name: FilePath) -> tuple["Head", Array]:
+        from tagwright.taggers.knowledge.encoder import Encoder
+        from tagwright.taggers.knowledge.head import Head
+
+        encoder, corpus = Encoder.load(name), self.examples.corpus
+        vectors = encoder.encode(corpus.words, corpus.bounds, progress=self.examples.progress)
+        count, seed = len(self.states.names), self.examples.seed
+        head, held_out = Head.fit(encoder, vectors, self.gold, self.text.stretch_of, count, seed)
+        return head, held_out * np.float32(ADVICE_WEIGHT)
 
     def run(self, epochs: int) -> tuple[Network, Calibration]:
         """Hold a little text out of the first passes, calibrate on it, and then learn from it too."""
@@ -130,11 +177,12 @@ class _Trainer:
         words, gold = words_of_column(dev.words), self.states.of(dev, self.examples.layer)
         if not (gold >= 0).any():
             raise TagwrightError("none of the dev labels occurs in training. Check --layer.", *dev.place())
+        advice = advice_of(self.head, dev.words, dev.bounds)
         best_quality, best_epoch = -1.0, 0
         for epoch in range(1, most + 1):
             self._epoch(self.pieces)
             network = self._network()
-            scores = network.scores(network.types(words), words.type_of, dev.bounds)
+            scores = network.scores(network.types(words), words.type_of, dev.bounds, advice)
             path = best_path(network.transitions, scores.copy(), dev.bounds)
             self.examples.progress(epoch, most)
             if (quality := self.states.quality(path, gold, dev.bounds)) > best_quality:
@@ -167,16 +215,19 @@ class _Trainer:
         network = self._network()
         tokens = np.concatenate([np.arange(start, end) for start, end in pieces])
         bounds = np.concatenate([[0], np.cumsum(np.diff(pieces))])
-        entries, type_of = np.unique(np.append(0, self.text.entry_of[tokens]), return_inverse=True)
-        scores = network.scores(
-            network.fold(self.text.attributes[entries]), type_of[1:].astype(np.int32), bounds
-        )
+        description, type_of = self.text.describe(tokens)
+        advice = np.rint(self.problem.advice[tokens] * UNITS_PER_BIT).astype(np.int32) if self.head else None
+        scores = network.scores(network.fold(description), type_of, bounds, advice)
         path = best_path(network.transitions, scores.copy(), bounds)
         return calibrate(network, scores, path, self.gold[tokens], bounds)
 
     def _network(self) -> Network:
         count, features = len(self.states.names), self.features
-        blocks = _rounded([learner.blocks for learner in self.learners], 1 - DROPOUT)
+        size = len(features.lane_of)
+        blocks = _rounded([learner.blocks[:size] for learner in self.learners], 1 - DROPOUT)
+        per_step = VECTOR_GAIN / (2 * STEPS) * (1 << PROJECTION_BITS)
+        projection = _rounded([learner.blocks[size:] for learner in self.learners], per_step, (1 << 15) - 1)
+        by_lane = projection.reshape(len(OFFSETS), padded(count) // LANES, -1, LANES).swapaxes(2, 3)
         transitions = _rounded([learner.transitions for learner in self.learners], 1)
         useful = (np.abs(blocks) > NEGLIGIBLE).view(np.uint64).ravel() != 0
         counts = np.add.reduceat(useful, features.first_block[1:-1], dtype=np.int16)
@@ -190,17 +241,18 @@ class _Trainer:
             "block_lanes": features.lane_of[useful],
             "blocks": blocks.compress(useful, axis=0),
             "transitions": transitions.reshape(padded(count), -1)[:count, :count],
+            "projection": by_lane.reshape(len(OFFSETS), padded(count), -1)[:, :count],
         }
-        return Network(self.states, arrays)
+        return Network(self.states, arrays, self.vectors)
 
 
-def _rounded(runs: list[Array], scale: float) -> Array:
+def _rounded(runs: list[Array], scale: float, limit: int = MAX_WEIGHT) -> Array:
     """The runs' mean weights, in whole units."""
     mean = runs[0][:, :LANES].copy()
     for blocks in runs[1:]:
         mean += blocks[:, :LANES]
     mean *= scale * UNITS_PER_BIT / len(runs)
-    return np.rint(mean, out=mean).clip(-MAX_WEIGHT, MAX_WEIGHT, out=mean).astype(np.int16)
+    return np.rint(mean, out=mean).clip(-limit, limit, out=mean).astype(np.int16)
 
 
 def _pieces(bounds: Array, gold: Array) -> Array:

@@ -39,15 +39,16 @@ from tagwright.taggers.crf.templates import (
     neighbours,
     sees_one_word,
 )
+from tagwright.taggers.crf.vectors import OFFSETS, project
 from tagwright.taggers.crf.words import Words, words_of_column
 
 # Where a margin comes from: each place in the window, and then these.
-_PAIRS, _LABELS_NEARBY, _NEW_WORD = range(WINDOW, WINDOW + 3)
+_PAIRS, _LABELS_NEARBY, _ENCODER, _NEW_WORD = range(WINDOW, WINDOW + 4)
 _RULES_PER_LABEL = 200
 
 
 class Contest(NamedTuple):
-    """Each token's chosen state, its strongest `rival`, its `margin` over that, and the main `source` of it."""
+    """Each token's state on the `path`, its best `rival`, its `margin` over that, and that's main `source`."""
 
     scores: Array
     forwards: Array
@@ -67,28 +68,38 @@ class Witness:
         self._no_rival = np.where(network.states.same_tag > 0, 2 * FORBIDDEN, 0).astype(np.int32)
         self._tags = pl.Series(network.states.tags, dtype=pl.String)
 
-    def _contest(self, words: Words, bounds: Array) -> Contest:
+    def _contest(self, words: Words, bounds: Array, advice: Array | None) -> Contest:
         network = self.network
         types = network.types(words)
-        scores = network.scores(types, words.type_of, bounds)
+        scores = network.scores(types, words.type_of, bounds, advice)
         forwards, backwards = scores.copy(), scores[::-1].copy()
         path = best_path(network.transitions, forwards, bounds)
         best_path(self._reversed, backwards, bounds[-1] - bounds[::-1])
         contest = Contest(scores, forwards, backwards, path, *np.empty((3, len(path)), np.int32))
-        _judge(contest, self._no_rival, types, words.type_of, bounds, np.empty(network.width, np.int32))
+        advised = np.empty((0, 0), np.int32) if advice is None else advice
+        _judge(
+            contest, self._no_rival, advised, types, words.type_of, bounds, np.empty(network.width, np.int32)
+        )
         return contest
 
-    def summarise(self, column: pl.Series, words: Words, bounds: Array) -> tuple[Array, pl.DataFrame]:
+    def summarise(
+        self, column: pl.Series, words: Words, bounds: Array, advice: Array | None
+    ) -> tuple[Array, pl.DataFrame]:
         """The best path, and a row of `Layer.evidence` per token, naming its weightiest source."""
-        contest = self._contest(words, bounds)
+        contest = self._contest(words, bounds, advice)
         sure = confidence(self.network, self.calibration, contest.scores, contest.path, bounds)
         offsets = range(-REACH, REACH + 1)
         kinds = [phrases.NEIGHBOURS.get(offset, phrases.THE_WORD) for offset in offsets]
-        kinds += [phrases.WORD_PAIR, phrases.LABELS_NEARBY, phrases.SPELLING]
+        kinds += [phrases.WORD_PAIR, phrases.LABELS_NEARBY, phrases.ENCODER, phrases.SPELLING]
         openings = [f'{phrases.subject(offset)} is "' for offset in offsets]
-        openings += ['the words around "', 'the labels around "', 'the spelling of the new word "']
+        openings += [
+            'the words around "',
+            'the labels around "',
+            "the encoder's reading of \"",
+            'the spelling of the new word "',
+        ]
         source, tokens = contest.source, np.arange(len(column))
-        is_new = self.network.reader.describe(words)[:, LABELS] == UNSEEN
+        is_new = self.network.reader.describe(words).attributes[:, LABELS] == UNSEEN
         source = np.where((source == REACH) & is_new[words.type_of], _NEW_WORD, source)
         about = tokens + np.where(source < WINDOW, source - REACH, 0)
         sentence = np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
@@ -106,11 +117,11 @@ class Witness:
         }
         return contest.path, pl.DataFrame(table, nan_to_null=True)
 
-    def itemise(self, column: pl.Series, bounds: Array) -> pl.DataFrame:
+    def itemise(self, column: pl.Series, bounds: Array, advice: Array | None) -> pl.DataFrame:
         """Every piece of evidence for or against each decision, strongest first."""
         network, words = self.network, words_of_column(column)
-        contest = self._contest(words, bounds)
-        attributes, windows = network.reader.describe(words), neighbours(words.type_of, bounds)
+        contest = self._contest(words, bounds, advice)
+        (attributes, vectors), windows = network.reader.describe(words), neighbours(words.type_of, bounds)
         shares = np.zeros((len(column), len(network.templates)), np.int32)
         scratch = np.zeros(network.width, np.int32)
         _share_out(network.weights, network.templates, attributes, windows, contest, scratch, shares)
@@ -119,12 +130,26 @@ class Witness:
             tokens = np.flatnonzero(shares[:, number])
             evidence = speaker.say(template, *(windows[tokens, REACH + offset] for offset in template[1::2]))
             parts.append(_part(tokens, self._kinds[number], evidence, shares[tokens, number]))
-        beside = self._transition_parts(contest, bounds)
-        rest = contest.margin - shares.sum(axis=1) - sum(units for _, units in beside)
-        elsewhere = pl.repeat("other words' labels would have to change too", len(column), eager=True)
-        for evidence, units in (*beside, (elsewhere, rest)):
+        others = self._transition_parts(contest, bounds)
+        rivals = np.maximum(contest.rival, 0)
+        if network.vectors:
+            rows = np.zeros((len(vectors), WINDOW, network.width), np.int16)
+            project(vectors, network.arrays["projection"], rows)
+            for offset in OFFSETS:
+                place = REACH + offset
+                units = rows[windows[:, place], place, contest.path] - rows[windows[:, place], place, rivals]
+                others.append((phrases.VECTORS, f"the vector of {phrases.subject(offset)}", units))
+        if advice is not None:
+            each = np.arange(len(advice))
+            units = advice[each, contest.path] - advice[each, rivals]
+            others.append((phrases.ENCODER, "the encoder's reading of the word in its sentence", units))
+        rest = contest.margin - shares.sum(axis=1) - sum(units for _, _, units in others)
+        others.append((phrases.LABELS_NEARBY, "other words' labels would have to change too", rest))
+        for kind, said, units in others:
             tokens = np.flatnonzero((units != 0) & (contest.rival >= 0))
-            parts.append(_part(tokens, phrases.LABELS_NEARBY, evidence.gather(tokens), units[tokens]))
+            parts.append(
+                _part(tokens, kind, said if isinstance(said, str) else said.gather(tokens), units[tokens])
+            )
         reasons = pl.concat(parts).sort(
             "token", pl.col("units").abs(), descending=[False, True], maintain_order=True
         )
@@ -140,9 +165,10 @@ class Witness:
             runner_up=rival,
         )
 
-    def _transition_parts(self, contest: Contest, bounds: Array) -> list[tuple[pl.Series, Array]]:
+    def _transition_parts(self, contest: Contest, bounds: Array) -> list[tuple[str, pl.Series | str, Array]]:
         """The step into and out of each token, against the same steps on its rival's best path."""
-        path, rival, parts = contest.path, np.maximum(contest.rival, 0), []
+        path, rival = contest.path, np.maximum(contest.rival, 0)
+        parts: list[tuple[str, pl.Series | str, Array]] = []
         sides: list[tuple[str, int, Transitions, Array, Array]] = [
             ("previous", 1, self.network.transitions, contest.forwards, bounds[:-1]),
             ("next", -1, self._reversed, contest.backwards[::-1], bounds[1:] - 1),
@@ -152,7 +178,7 @@ class Witness:
             other = (np.roll(best_so_far, shift, axis=0) + transitions.entering[rival]).argmax(axis=1)
             units = transitions.leaving[own, path] - transitions.leaving[other, rival]
             units[np.isin(np.arange(len(path)), edges)] = 0
-            parts.append((f"the {side} label is " + self._tags.gather(own), units))
+            parts.append((phrases.LABELS_NEARBY, f"the {side} label is " + self._tags.gather(own), units))
         return parts
 
     def strongest(self, vocabulary: pl.Series) -> pl.DataFrame:
@@ -173,7 +199,7 @@ class Witness:
         weights = weights.filter(pl.int_range(pl.len()).over("state") < _RULES_PER_LABEL)
         # Keys are hashes: they get their names back from the vocabulary, and from words that are not in it.
         words = words_of_column(pl.concat([vocabulary, pl.Series(["\u2400", "Q\u2400", "QQ\u2400"])]))
-        speaker = _Speaker(network, words, network.reader.describe(words))
+        speaker = _Speaker(network, words, network.reader.describe(words).attributes)
         parts = []
         for number, template in enumerate(network.templates.tolist()):
             own = weights.filter(pl.col("key") // (1 << 2 * HALF_BITS) == number + 1)
@@ -193,11 +219,9 @@ class Witness:
         return list(map(phrases.kind_of, templates.tolist(), sees_one_word(templates)))
 
 
-def _part(tokens: Array, kind: str, evidence: pl.Series, units: Array) -> pl.DataFrame:
-    table = pl.DataFrame(
-        {"token": tokens.astype(np.uint32), "evidence": evidence, "units": units.astype(np.int64)}
-    )
-    return table.with_columns(rule_kind=pl.lit(kind))
+def _part(tokens: Array, kind: str, evidence: pl.Series | str, units: Array) -> pl.DataFrame:
+    table = pl.DataFrame({"token": tokens.astype(np.uint32), "units": units.astype(np.int64)})
+    return table.with_columns(rule_kind=pl.lit(kind), evidence=pl.lit(evidence))
 
 
 class _Speaker:
@@ -248,7 +272,13 @@ def _half_keys(values: Array, halves: Array) -> None:
 
 @lean_kernel
 def _judge(
-    contest: Contest, no_rival: Array, types: Types, type_of: Array, bounds: Array, through: Array
+    contest: Contest,
+    no_rival: Array,
+    advice: Array,
+    types: Types,
+    type_of: Array,
+    bounds: Array,
+    through: Array,
 ) -> None:
     scores, width = contest.scores, contest.scores.shape[1]
     for sentence in range(len(bounds) - 1):
@@ -263,6 +293,10 @@ def _judge(
             contest.rival[token], contest.margin[token] = (rival if margin < -FORBIDDEN // 2 else -1), margin
             own = scores[token, chosen] - scores[token, rival]
             source, most = _LABELS_NEARBY, margin - own
+            if len(advice) and contest.rival[token] >= 0:
+                share = advice[token, chosen] - advice[token, rival]
+                own -= share
+                source, most = (_ENCODER, share) if share > most else (source, most)
             for place in range(WINDOW):
                 word = type_at(type_of, token + place - REACH, start, end)
                 share = types.rows[word, place, chosen] - types.rows[word, place, rival]

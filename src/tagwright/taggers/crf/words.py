@@ -30,18 +30,19 @@ class Words(NamedTuple):
     start: Array
     end: Array
 
-    def spellings(self, types: Array) -> bytes:
-        """The text of some types alone, with accents composed."""
+    def spellings(self, types: Array | None = None) -> tuple[Array, int]:
+        """The text of some types alone, with accents composed, and their number. By default, all but the edge."""
+        types = np.arange(1, len(self.key)) if types is None else types
         text = np.empty(len(self.text), np.uint8)
         size = _gather(np.frombuffer(self.text, np.uint8), self.start, self.end, types, text)
         chosen = text[:size].tobytes()
-        if chosen.isascii():
-            return chosen
-        return unicodedata.normalize("NFC", chosen.decode(errors="replace")).encode()
+        if not chosen.isascii():
+            chosen = unicodedata.normalize("NFC", chosen.decode()).encode()
+        return np.frombuffer(chosen, np.uint8), len(types)
 
     def strings(self) -> list[str]:
         """Each type's word, with accents composed, and an empty one for the edge."""
-        return ["", *self.spellings(np.arange(1, len(self.key))).decode().split(_END)[:-1]]
+        return ["", *self.spellings()[0].tobytes().decode().split(_END)[:-1]]
 
 
 def words_of_lists(sentences: Sequence[Sequence[str]], count: int) -> Words:
