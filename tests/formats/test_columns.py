@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 import tagwright as tw
-from tagwright.formats import columns, layout
+from tagwright.formats import columns, grid, layout
 from tagwright.formats.source import Content, Options
 
 WORDS = [["Ada", "#", '"', "_", "NA", "-X-", "007", "10\u00a0000"], ["Rome", "fell"]]
@@ -67,6 +67,8 @@ def test_a_file_reads_and_writes_back_the_same_however_it_was_saved(saved, way):
         ("word\tN\nAcme\tN\n", ["tag"], "tag"),
         ("Acme\tNP\tAcme\nrose\tVVD\trise\nroses\tNNS\trose\n", ["tag", "lemma"], "tag"),
         ("<s>\nAcme\tNP\tAcme\tPROPN\n</s>\n", ["tag", "lemma", "upos"], "tag"),
+        ("text\tn\nAcme\tv\n", ["tag"], "tag"),
+        ("New_York\tB_LOC\nAcme\tB_ORG\nSan_Remo\tB_LOC\n", ["ner"], "ner"),
         ("Acme\nrose\n.\n", [], None),
     ],
 )
@@ -74,6 +76,18 @@ def test_columns_are_named_for_what_they_hold(saved, text, layers, usual):
     corpus = tw.read(saved(text))
     assert (list(corpus.layers), corpus.usual_layer) == (layers, usual)
     assert {"Acme", "45"} & set(corpus.words)
+
+
+@pytest.mark.parametrize("header", ["Lexeme\tTag", "Palavra;Etiqueta"])
+def test_an_unfamiliar_header_is_not_a_token(saved, header):
+    separator = "\t" if "\t" in header else ";"
+    assert tw.read(saved(f"{header}\no{separator}DET\ncão{separator}NOUN\n")).to_lists() == [["o", "cão"]]
+
+
+@pytest.mark.parametrize("text", ["sentence,upos,ner\n1,NOUN,O\n1,VERB,O\n", "word,tag\n,NN\n,DT\n"])
+def test_a_table_without_words_is_refused(saved, text):
+    with pytest.raises(tw.TagwrightError, match="--columns"):
+        tw.read(saved(text, "a.csv"))
 
 
 def test_a_layer_is_found_by_its_column_number(saved):
@@ -151,3 +165,11 @@ def test_a_block_is_parsed_with_the_layout_of_its_file():
 def test_long_sentences_and_words_are_read(saved):
     corpus = tw.read(saved("x" * 10_000 + "\tNOUN\n" + "a\tDET\n" * 100_000))
     assert (len(corpus), corpus.sentence_count, len(corpus.words[0])) == (100_001, 1, 10_000)
+
+
+def test_input_past_the_limits_is_refused(saved, monkeypatch):
+    with pytest.raises(tw.TagwrightError, match="over 1,000 columns"):
+        tw.read(saved("a\t" * 2000 + "a\n", "wide.tsv"))
+    monkeypatch.setattr(grid, "MAX_LINE_BYTES", 50)
+    with pytest.raises(tw.TagwrightError, match=r":2: .* over the limit"):
+        tw.read(saved("a\tDET\n" + "b" * 60 + "\tNOUN\n"))

@@ -20,6 +20,10 @@ from tagwright import formats
         "The word is out\nThe tag is off\n",
         "I like tea\nI like jam\nI love you\nI am here\n",
         "Chapter I\nChapter II\n",
+        "Read part I",
+        "Take part\n",
+        "O gato dorme\nO cão corre\nO rio passa\nO sol nasce\n",
+        "Han så det\nHun tog det\nVi fik det\nDe gav det\n",
         "Word order\nmatters little\n",
         "STOP ALL WORK\nSEND MORE MONEY\nCALL ME SOON\nLOVE FROM ADA\n",
         "1\tIn the beginning was the word.\n2\tThe same was in the beginning.\n",
@@ -82,6 +86,7 @@ def test_a_folder_is_read_in_natural_order_and_written_back_whole(saved, tmp_pat
     paths = [saved(f"word\tner\n# id = {number}\nw{number}\tO", f"in/part{number}.tsv") for number in (2, 10)]
     assert formats.files_in(tmp_path / "in") == list(map(str, paths))
     corpus = tw.read(tmp_path / "in")
+    assert "passed over: 1" in corpus.notes[-1]
     assert corpus.place(1) == (str(paths[1]), 3)
     tw.write(corpus.with_layer("ner", pl.Series(["B-A", "B-B"])), tmp_path / "out")
     assert (tmp_path / "out").read_text() == "word\tner\n# id = 2\nw2\tB-A\n\n# id = 10\nw10\tB-B"

@@ -54,6 +54,7 @@ def test_overlaps_and_cuts_survive_or_are_reported(saved, tmp_path):
     record = {"text": "😀 Bank of Romeville", "label": [[2, 19, "ORG"], [10, 14, "LOC"]]}
     corpus = tw.read(saved(lines(record), "a.jsonl"))
     assert mentions(corpus) == [("Bank of Rome ville", "ORG"), ("Rome", "LOC")]
+    assert "inside a word split it: 1" in corpus.notes[1]
     assert "overlap an earlier or longer one (1)" in tw.write(corpus, tmp_path / "a.conll")[0]
     assert tw.write(corpus, tmp_path / "b.ann") == []
     tw.write(tw.read(tmp_path / "b.ann"), tmp_path / "c.jsonl")

@@ -21,7 +21,7 @@ def convert(
     *,
     to: str | None = None,
     scheme: str | None = None,
-    rename: tuple[str, ...] = (),
+    rename: list[str] | None = None,
     layer: str | None = None,
     reading: Reading = DEFAULT_READING,
 ) -> None:
@@ -44,7 +44,7 @@ def convert(
     layer
         The layer to change, and the one to write in a format that holds only one.
     """
-    names = dict(map(_renaming, rename))
+    names = dict(map(_renaming, rename or ()))
     corpus = reading.read(source, [layer])
     if scheme or names:
         corpus = conversion.convert(corpus, scheme=scheme, rename=names, layer=layer)

@@ -89,7 +89,7 @@ def _not_tokens(grid: Grid, layout: Layout, rows: Ints) -> pl.DataFrame:
     if layout.quoted:
         blank |= line.str.contains(rf'^(?:""|[ {re.escape(separator)}])*$') & ~line.str.contains('""""')
     comment = line.str.starts_with("#")
-    if layout.names[0] not in (roles.INDEX, roles.SENTENCE):
+    if layout.names[0] != roles.INDEX:
         spaced = line.str.contains(r"^#\S* +\S|^##") & ((count != width) | (width == 1))
         comment &= spaced | line.str.contains(METADATA) | ((line == "#") & (width > 1))
     markup = line.str.contains(MARKUP) & ((count != width) | (layout.format == "vertical"))
@@ -204,13 +204,21 @@ def filled_layers(corpus: Corpus) -> list[str]:
     return [name for name in corpus.layers if corpus.tokens[name].null_count() < len(corpus)]
 
 
+def _document_names(corpus: Corpus) -> pl.Series:
+    """Among several documents, one that is a whole file goes by its path."""
+    path = pl.col("path")
+    return corpus.documents.select(
+        pl.coalesce("name", pl.when(path.is_unique(), pl.len() > 1).then(path))
+    ).to_series()
+
+
 def token_table(corpus: Corpus) -> pl.DataFrame:
     """A row per token: its document if that matters, and its sentence, word and layers."""
     table = corpus.tokens.select(pl.col("sentence").cast(pl.Int64) + 1, "word", *filled_layers(corpus))
     names = corpus.documents["name"]
     if len(names) <= 1 and not names.count():
         return table
-    names = names.fill_null(corpus.documents["path"])
+    names = _document_names(corpus)
     if names.has_nulls() or names.is_duplicated().any():
         names = pl.int_range(1, len(names) + 1, eager=True).cast(pl.String)
     return table.insert_column(0, names.gather(corpus.tokens["document"]).alias("document"))
@@ -234,7 +242,7 @@ def framed(corpus: Corpus, rows: pl.Expr, document: pl.Expr, opening: pl.Expr | 
 
 def document_comment(corpus: Corpus, unnamed: str) -> pl.Expr:
     """The line that opens each document, if there are several or they have names."""
-    named = "# newdoc id = " + pl.col("name").str.replace_all(r"\s", " ") + "\n"
+    named = "# newdoc id = " + pl.lit(_document_names(corpus)).str.replace_all(r"\s", " ") + "\n"
     return named.fill_null(unnamed if len(corpus.documents) > 1 else "")
 
 

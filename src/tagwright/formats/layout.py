@@ -67,17 +67,11 @@ class Sample:
         cut = ((number, self._cut(line)) for number, line in lines if not _NOT_A_TOKEN.match(line))
         numbered = [(number, row) for number, row in cut if any(row)]
         rows = [row for _, row in numbered]
+        usual_size = _commonest_size(rows)
         self.header: list[str] | None = None
         self.heading = 0
-        usual_size = _commonest_size(rows)
-        for place, row in enumerate(rows[:_MAX_TITLE_ROWS]):
-            if usual_size <= len(row) <= MAX_COLUMNS and (
-                roles.is_header(row, rows[place + 1 :]) or self._names_only_column(row, place)
-            ):
-                self.header, self.heading, rows = row, numbered[place][0], rows[place + 1 :]
-                break
-            if separator and _filled(row) >= usual_size > 1 and not any(" " in cell for cell in row):
-                break
+        if (place := self._header_place(rows, usual_size)) is not None:
+            self.header, self.heading, rows = rows[place], numbered[place][0], rows[place + 1 :]
         size = len(self.header) if self.header else usual_size
         self.rows = [row for row in rows if _filled(row) <= size <= len(row)]
         self.regularity = len(self.rows) / max(len(rows), 1)
@@ -86,8 +80,20 @@ class Sample:
             Column([row[place] for row in self.rows]) for place in range(min(width, MAX_COLUMNS + 1))
         ]
 
-    def _names_only_column(self, row: Sequence[str], place: int) -> bool:
-        return self.separator == "," and place == 0 and len(row) == 1 and bool(roles.names_from_header(row))
+    def _header_place(self, rows: Sequence[Sequence[str]], size: int) -> int | None:
+        """The header may stand under a title, but not under a row of tokens."""
+        spreadsheet = self.separator in (",", ";")
+        for place, row in enumerate(rows[:_MAX_TITLE_ROWS]):
+            if size <= len(row) <= MAX_COLUMNS and roles.is_header(row, rows[place + 1 :]):
+                return place
+            if self.separator and _filled(row) >= size and not any(" " in cell for cell in row):
+                if len(row) == 1:
+                    return place if spreadsheet and roles.names_from_header(row) else None
+                fits = len(row) <= MAX_COLUMNS and roles.heads_labels(
+                    row, rows[place + 1 :], expected=spreadsheet
+                )
+                return place if fits else None
+        return None
 
     def _cut(self, line: str) -> list[str]:
         if self.separator is None:
@@ -111,20 +117,31 @@ class Sample:
             return False
         if self.header and self.regularity >= 0.5 and roles.names_a_layer(self.header):
             return self.separator is not None or self.regularity >= 0.9 or len(columns) == 2
-        if self.header and self.separator == "\t":
+        if self.header and self.separator == "\t" and self.regularity >= 0.5:
             return True
         if len(columns) == 1:
             words = columns[0].cells
             prose_like = sum(1 for word in words if _PROSE_WORD.search(word))
             short = median(map(len, words)) <= 14 and not any(word.count(" ") > 2 for word in words)
             return len(words) > 1 and self.regularity >= 0.95 and short and 5 * prose_like <= len(words)
-        if self.regularity >= 0.5 and any(column.known_tags for column in columns):
-            # In a line or two of prose, `IN`, `O` or `part` may fall in one column by chance.
-            return len(self.rows) > 3 or self.separator == "\t" or columns[-1].spelt_as_labels
+        if self.regularity >= 0.5 and self._has_known_tags():
+            return True
         if self.separator == "\t":
             spaces = median(max(cell.count(" ") for cell in row) for row in self.rows)
             return self.regularity >= 0.5 and spaces < 2 and bool(columns[0].counts)
         return self.regularity >= 0.6 and len(self.rows) > 1 and self._has_labels()
+
+    def _has_known_tags(self) -> bool:
+        """Lines of prose may start with `O`, and a few may have `IN` in one column by chance."""
+        first, *rest = self.columns
+        if self.separator == "\t":
+            return any(column.known_tags for column in self.columns)
+        if first.span_types or (first.known_tags and len(first.counts) > 1 and len(rest) == 1):
+            return len(self.rows) > 3 or len(rest) == 1
+        if len(self.rows) > 3:
+            return any(column.known_tags for column in rest)
+        wordy = sum(not column.spelt_as_labels and not column.counter_role for column in self.columns)
+        return rest[-1].known_tags and wordy <= min(len(self.rows), 2)
 
     def _has_labels(self) -> bool:
         """Whether an unfamiliar tag set shows itself: by its capitals, or by how few values it has."""
@@ -203,6 +220,8 @@ def given_names(names: Sequence[str], width: int, path: str | None) -> tuple[str
 def checked_names(names: tuple[str, ...], columns: Sequence[Column], path: str | None) -> tuple[str, ...]:
     """Hold names against the cells: `text` may be prose, and `id` may count sentences."""
     words = columns[names.index(roles.WORD)].cells
+    if len(words) > 1 and not any(words):
+        raise TagwrightError("its column of words is empty. If that is the wrong one, use --columns.", path)
     if words and median(word.count(" ") for word in words) >= 2:
         raise TagwrightError(
             f"expected a word in each row, found {quote(max(words[:10], key=len))}. If this is running "
@@ -216,6 +235,19 @@ def checked_names(names: tuple[str, ...], columns: Sequence[Column], path: str |
     ):
         return tuple(roles.SENTENCE if name == roles.INDEX else name for name in names)
     return names
+
+
+def _names(header: Sequence[str] | None, columns: Sequence[Column], path: str) -> tuple[str, ...]:
+    if not header:
+        return roles.names_from_cells(columns)
+    header = [*header, *[""] * len(columns)][: len(columns)]
+    if names := roles.names_from_header(header):
+        return names
+    place = roles.names_from_cells(columns).index(roles.WORD)
+    if columns[place].known_tags or all(map(str.isdigit, columns[place].counts)):
+        found = quote(", ".join(header))
+        raise TagwrightError(f"expected a column called word, found {found}. Name them with --columns.", path)
+    return roles.names_from_header([*header[:place], roles.WORD, *header[place + 1 :]]) or ()
 
 
 def work_out(content: Content, sample: Sample, options: Options) -> Layout:
@@ -237,10 +269,7 @@ def work_out(content: Content, sample: Sample, options: Options) -> Layout:
     if options.columns:
         names = given_names(options.columns, len(columns), content.name)
     else:
-        names = (header and roles.names_from_header(header[: len(columns)])) or roles.names_from_cells(
-            columns
-        )
-        names = checked_names(names + (roles.IGNORED,) * (len(columns) - len(names)), columns, content.name)
+        names = checked_names(_names(header, columns, content.name), columns, content.name)
     layout = Layout(
         format, sample.separator, names, roles.usual_layer(names, columns), sample.quoted, sample.heading
     )

@@ -1,5 +1,6 @@
 """Stand-off labels: character offsets into texts, to and from spans of tokens."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
@@ -14,6 +15,8 @@ from tagwright.formats.source import assemble, no_words
 
 # Texts are tokenised in one call, with an empty line after each.
 _GAP = "\n\n"
+# Two letters of the scripts that put spaces between words, or a letter and its accent.
+_WITHIN_WORD = re.compile(r"(?:[^\W\u0e00-\U0010ffff]|[\u0300-\u036f]){2}")
 
 
 class Mark(NamedTuple):
@@ -58,9 +61,15 @@ def from_texts(
     marks = {
         name: _shifted(pl.DataFrame(rows, _MARK_SCHEMA, orient="row"), base) for name, rows in layers.items()
     }
+    notes = list[str]()
     if tokens is None:
         from tagwright.formats.text import split_text
 
+        if inside := [mark for own in layers.values() for mark in own if _cuts_word(mark, texts[mark.text])]:
+            first = inside[0].line
+            notes.append(
+                f"spans that end inside a word split it: {len(inside):,}, the first on line {first}."
+            )
         cuts = [frame[edge].to_numpy() for frame in marks.values() for edge in ("start", "end")]
         split = split_text(_GAP.join(texts), language=language, path=path, cuts=np.concatenate([base, *cuts]))
         tokens, breaks, line = split.tokens, split.bounds[:-1], split.tokens["line"].to_numpy()
@@ -72,7 +81,6 @@ def from_texts(
         raise no_words(path)
     owner = np.repeat(np.arange(len(texts)), np.diff(firsts))
     stays_whole = (np.diff(firsts) < whole_below) & np.array(["\n" not in text for text in texts])
-    notes = list[str]()
     tables = {name: _token_spans(frame, start, end, notes) for name, frame in marks.items()}
     breaks = breaks[~stays_whole[owner[breaks]] & ~_inside_spans(list(tables.values()), len(start))[breaks]]
     corpus = assemble(path, tokens, line, np.concatenate([breaks, firsts]), {}, {}, None)
@@ -86,6 +94,10 @@ def from_texts(
     for name, table in reversed(tables.items()):
         corpus = _with_spans(corpus, name, table)
     return corpus, notes
+
+
+def _cuts_word(mark: Mark, text: str) -> bool:
+    return any(_WITHIN_WORD.match(text, edge - 1) for edge in (mark.start, mark.end) if edge)
 
 
 def _shifted(frame: pl.DataFrame, base: Ints) -> pl.DataFrame:

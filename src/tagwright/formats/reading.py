@@ -65,10 +65,15 @@ def read(
     paths: Sequence[Any] = path if isinstance(path, list | tuple) else [path]
     if not paths or not all(isinstance(each, str | os.PathLike) for each in paths):
         raise TagwrightError("expected paths or a data frame. For lists of words, use Corpus.from_lists.")
-    corpora = [_read_file(file, options) for each in paths for file in files_in(each)]
-    if len(corpora) == 1:
-        return corpora[0]
-    return replace(Corpus.concat(corpora), source=Parts(corpora), notes=_summary(corpora, paths))
+    listings = [_listing(each) for each in paths]
+    corpora = [_read_file(file, options) for files, _ in listings for file in files]
+    corpus = corpora[0]
+    if len(corpora) > 1:
+        corpus = replace(Corpus.concat(corpora), source=Parts(corpora), notes=_summary(corpora, paths))
+    if others := [file for _, files in listings for file in files]:
+        passed_over = f"files of other types were passed over: {len(others):,}, such as {min(others)}."
+        return replace(corpus, notes=(*corpus.notes, passed_over))
+    return corpus
 
 
 def files_in(path: FilePath) -> list[str]:
@@ -76,28 +81,24 @@ def files_in(path: FilePath) -> list[str]:
 
     Hidden files, READMEs, licences, answer keys and files of other types are passed over.
     """
+    return _listing(path)[0]
+
+
+def _listing(path: FilePath) -> tuple[list[str], list[str]]:
+    """The input files, and the files whose types are unknown."""
     if path == STANDARD_STREAM or not os.path.isdir(path):  # noqa: PTH112  # Path("") would be a folder
-        return [str(path)]
-    found = []
+        return [str(path)], []
+    found, others = list[str](), list[str]()
     for folder, subfolders, names in os.walk(path):
         subfolders[:] = [name for name in subfolders if not name.startswith(".")]
-        present = set(names)
-        found += [str(Path(folder, name)) for name in names if _is_input(name, present)]
+        annotations = {f"{name[:-4]}.ann" for name in names if name.endswith(".txt")}
+        for name in names:
+            if not name.startswith(".") and not _NOT_INPUTS.match(name) and name not in annotations:
+                known = extension(name) in EXTENSIONS or extension(name) in _OTHER_INPUTS
+                (found if known else others).append(str(Path(folder, name)))
     if not found:
-        raise TagwrightError(
-            "this folder has no text or corpus files in it. Name the files one by one.", path
-        )
-    return sorted(found, key=_natural_order)
-
-
-def _is_input(name: str, beside: set[str]) -> bool:
-    if (
-        name.startswith(".")
-        or _NOT_INPUTS.match(name)
-        or (name.endswith(".ann") and f"{name[:-4]}.txt" in beside)
-    ):
-        return False
-    return extension(name) in EXTENSIONS or extension(name) in _OTHER_INPUTS
+        raise TagwrightError("this folder has no text or corpus files. Name the files one by one.", path)
+    return sorted(found, key=_natural_order), others
 
 
 def _natural_order(path: str) -> tuple[list[str | int], str]:

@@ -35,19 +35,18 @@ def read(content: Content, options: Options) -> Corpus:
         (record for record in records if all(value != [] for value in record.fields.values())), records[0]
     )
     lists = [key for key, value in first.fields.items() if _holds(value, str)]
+    texts = [key for key, value in first.fields.items() if isinstance(value, str | None)]
     try:
         if (key := key_among(lists, WORD_KEYS)) and options.format == "jsonl":
             return _read_lists(content, records, key, options)
-        if key := key_among(
-            (key for key, value in first.fields.items() if isinstance(value, str)), _TEXT_KEYS
-        ):
+        if key := key_among(texts, _TEXT_KEYS):
             return _read_texts(content, records, key, options)
     except UnicodeEncodeError as error:
         message = f"{quote(error.object)} holds half of a surrogate pair. Export the data again."
         raise TagwrightError(message, content.name) from None
     found = quote(", ".join(first.fields))
     raise TagwrightError(
-        f"expected a key `tokens` or `text`, found {found}. Rename one.", content.name, first.line
+        f"expected a string `text` or strings `tokens`, found the keys {found}.", content.name, first.line
     )
 
 
@@ -129,7 +128,7 @@ def _span(item: Any) -> tuple[int, int, str] | None:
         edges = [item.get(edge, item.get(f"{edge}_offset")) for edge in ("start", "end")]
         item = [*edges, item.get("label", item.get("type"))]
     is_span = isinstance(item, list) and list(map(type, item[:3])) == [int, int, str]
-    return (item[0], item[1], item[2]) if is_span else None
+    return (item[0], item[1], item[2].strip()) if is_span else None
 
 
 def _span_keys(records: Sequence[Record]) -> tuple[dict[str, str], dict[str, Any]]:
@@ -174,6 +173,9 @@ def _given_tokens(content: Content, records: Sequence[Record], texts: Sequence[s
             start, end = token.get("start"), token.get("end")
             if type(start) is not int or type(end) is not int or not passed <= start <= end <= len(text):
                 message = f"the token {quote(token)} needs a start and end within the text, in order."
+                raise TagwrightError(message, content.name, record.line)
+            if token.get("text", text[start:end]) != text[start:end] and not text[start:end].isspace():
+                message = f"the token {quote(token)} points at {quote(text[start:end])}. Mend its offsets."
                 raise TagwrightError(message, content.name, record.line)
             passed = end
             rows.append((number, start, end, text[start:end]))

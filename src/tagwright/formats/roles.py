@@ -106,10 +106,32 @@ def is_header(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
     others = [(place, cell) for place, cell in enumerate(row) if cell and names[place] != WORD]
     if any(_LAYER_HEADER.fullmatch(_bare(cell)) for _, cell in others) and row[names.index(WORD)] != "form":
         return True
-    as_labels = Column([cell for _, cell in others])
     recurs = any(cell in later[place : place + 1] for later in below for place, cell in others)
-    named = all(_LETTER.search(cell) or cell == "#" for _, cell in others)
-    return bool(others) and named and not recurs and not any(map(as_labels.is_known_tag, as_labels.counts))
+    capitals_only = row[names.index(WORD)].isupper()
+
+    def could_be_name(cell: str) -> bool:
+        tag_like = Column.is_known_tag(cell) or (_CAPITALS.fullmatch(cell) and not capitals_only)
+        return cell == "#" or (len(cell) > 1 and bool(_LETTER.search(cell)) and not tag_like)
+
+    return bool(others) and not recurs and all(could_be_name(cell) for _, cell in others)
+
+
+def heads_labels(row: Sequence[str], below: Sequence[Sequence[str]], *, expected: bool) -> bool:
+    """Whether a first row is a header though it has no familiar name for the words.
+
+    It has ordinary words above the columns of labels; unless a header is `expected`, familiar ones.
+    """
+    columns = [
+        Column([cell for later in below[:200] for cell in later[at : at + 1]]) for at in range(len(row))
+    ]
+    heads = [(cell, column) for cell, column in zip(row, columns, strict=True) if column.spelt_as_labels]
+    return bool(heads) and all(
+        cell not in column.counts
+        and _LETTER.search(cell)
+        and not Column.is_known_tag(cell)
+        and (_LAYER_HEADER.fullmatch(_bare(cell)) or (expected and not _CAPITALS.fullmatch(cell)))
+        for cell, column in heads
+    )
 
 
 class Column:
@@ -170,7 +192,9 @@ class Column:
         """Whether the cells come from a familiar tag set."""
         if self.span_types is not None or self.mostly_outside:
             return True
-        return self._share(cell for cell in self.counts if len(cell) > 1 and self.is_known_tag(cell)) > 0.55
+        known = [cell for cell in self.counts if len(cell) > 1 and self.is_known_tag(cell)]
+        # In lower case, one alone may be an ordinary word: `part`, or Danish `det`.
+        return self._share(known) > 0.55 and (len(known) > 1 or known[0].isupper())
 
     @cached_property
     def spelt_as_labels(self) -> bool:
@@ -261,4 +285,5 @@ def usual_layer(names: Sequence[str], columns: Sequence[Column]) -> str | None:
     if {"lemma", "upos"} <= layers.keys() and layers["upos"].counts:
         return "upos"
     labelled = [name for name in layers if layers[name].counts.keys() - {"-"} and name != "lemma"]
-    return next(reversed(labelled or layers), None)
+    familiar = [name for name in labelled if _LAYER_HEADER.fullmatch(_bare(name))]
+    return next(reversed(familiar or labelled or layers), None)

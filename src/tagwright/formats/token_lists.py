@@ -75,7 +75,9 @@ class TokenLists:
         keys = {name: key for name, key in keys.items() if name in names or name not in numbered}
         for name in keys:
             columns[name] = _named(columns[name], names[name], path, line) if name in names else columns[name]
-        table = pl.DataFrame(columns).select(pl.col("word", *keys).cast(pl.String))
+        table = pl.DataFrame(columns).select(
+            "word", *(pl.col(name).cast(pl.String).str.strip_chars(" ") for name in keys)
+        )
         starts = (
             {}
             if documents is None

@@ -15,10 +15,12 @@ from tagwright.formats.source import Content, Options, Original, assemble, joine
 
 _JOINTS = {"word/tag": "/", "word_tag": "_"}
 _SAMPLE_ITEMS = 400
-_TAG = re.compile(r"(?!\w+\.[a-z]|\d+$)[!-~]{1,60}")
+_TAG = re.compile(r"(?!\w+\.[a-z]|\d+$|.*[,;]\w)[!-~]{1,60}")
 
 
 def recognise(content: Content) -> str | None:
+    if any("\t" in line.strip() for line in content.sample[:20]):
+        return None
     items = " ".join(content.sample).split(maxsplit=_SAMPLE_ITEMS)[:_SAMPLE_ITEMS]
     for format, joint in _JOINTS.items():
         pairs = [item.rpartition(joint) for item in items]
