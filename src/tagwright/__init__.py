@@ -16,19 +16,23 @@ if TYPE_CHECKING:
     from tagwright.taggers import Tagger as Tagger
     from tagwright.taggers import load as load
     from tagwright.taggers import train as train
+    from tagwright.workflows.audit import audit as audit
     from tagwright.workflows.counting import count as count
     from tagwright.workflows.cross_validation import cross_validate as cross_validate
+    from tagwright.workflows.review import review as review
 
 # Names load on first use, so that each job pays only for the libraries that it needs.
 _MODULE_OF = {
     "Corpus": "corpus",
     "Tagger": "taggers",
+    "audit": "workflows.audit",
     "compare": "scoring",
     "convert": "formats.conversion",
     "count": "workflows.counting",
     "cross_validate": "workflows.cross_validation",
     "load": "taggers",
     "read": "formats",
+    "review": "workflows.review",
     "score": "scoring",
     "train": "taggers",
     "write": "formats",

@@ -21,6 +21,8 @@ _COMMANDS = {
     "compare": "Set taggers' outputs side by side, with no gold labels.",
     "cross-validate": "Estimate a method's accuracy from one labelled file.",
     "explain": "Show why each label was chosen, or what a model has learnt.",
+    "review": "Estimate accuracy with no gold labels, and list what a person should check.",
+    "audit": "Rank the gold labels that are probably wrong.",
     "count": "Count who and what is named.",
     "convert": "Write a file in another format or span scheme.",
 }

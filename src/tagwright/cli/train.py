@@ -24,6 +24,8 @@ def train(
     kind: Kind | None = None,
     seed: int = 0,
     epochs: Annotated[int | None, Parameter(group="CRF")] = None,
+    vectors: Annotated[str | None, Parameter(group="CRF")] = None,
+    encoder: Annotated[str | None, Parameter(group="CRF")] = None,
     window: Annotated[int | None, Parameter(group="Decision lists and senses")] = None,
     templates: Annotated[str | None, Parameter(group="Decision lists and senses")] = None,
     smoothing: Annotated[float | None, Parameter(group="Decision lists and senses")] = None,
@@ -52,6 +54,10 @@ def train(
         The same seed gives the same model.
     epochs
         Passes over the data; with --dev, the most that are made.
+    vectors
+        Word knowledge: a word2vec or fastText text file, unlabelled text, or an encoder to distil.
+    encoder
+        A Hugging Face encoder, by name or folder, that reads each sentence. Slower, and the most accurate.
     window
         How many words on each side count as context.
     templates
@@ -67,6 +73,8 @@ def train(
     held_out = reading.read(dev, [layer]) if dev else None
     options = {
         "epochs": epochs,
+        "vectors": vectors,
+        "encoder": encoder,
         "window": window,
         "templates": templates and [name.strip() for name in templates.split(",")],
         "smoothing": smoothing,

@@ -52,7 +52,7 @@ def pack(tagger: Tagger) -> bytes:
 
 def is_model(data: bytes) -> bool:
     """Whether the bytes are a model file, even one that was cut short within its first words."""
-    return _MAGIC.startswith(data[: len(_MAGIC)])
+    return bool(data) and _MAGIC.startswith(data[: len(_MAGIC)])
 
 
 def unpack(data: bytes, name: str) -> Tagger:

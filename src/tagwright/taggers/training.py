@@ -61,7 +61,7 @@ def train(
         kind or corpus.kind(name),
         Lexicon.count(corpus.words, corpus.tokens[name]),
         held_out,
-        language,
+        language and _language_code(language),
         seed,
         progress or (lambda done, total: None),
     )
@@ -72,6 +72,12 @@ def train(
         advice = f"Its options are: {', '.join(allowed)}." if allowed else "It has no options."
         raise TagwrightError(f"the method {method} has no option {unknown[0]!r}. {advice}")
     return trainer(examples, **options)
+
+
+def _language_code(name: str) -> str:
+    from tagwright.formats.text import language_code
+
+    return language_code(name)
 
 
 def _as_corpora(data: Any, labels: Lists | None, layer: str) -> list[Corpus]:

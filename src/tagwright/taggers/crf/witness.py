@@ -48,7 +48,7 @@ _RULES_PER_LABEL = 200
 
 
 class Contest(NamedTuple):
-    """Each token's state on the `path`, its best `rival`, its `margin` over that, and that's main `source`."""
+    """Each token's state on the `path`, its best `rival`, the `margin` between, and its main `source`."""
 
     scores: Array
     forwards: Array

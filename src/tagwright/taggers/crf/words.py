@@ -31,7 +31,7 @@ class Words(NamedTuple):
     end: Array
 
     def spellings(self, types: Array | None = None) -> tuple[Array, int]:
-        """The text of some types alone, with accents composed, and their number. By default, all but the edge."""
+        """The text of some types (by default, all but the edge) with accents composed; and their number."""
         types = np.arange(1, len(self.key)) if types is None else types
         text = np.empty(len(self.text), np.uint8)
         size = _gather(np.frombuffer(self.text, np.uint8), self.start, self.end, types, text)
