@@ -46,6 +46,13 @@ def test_marked_targets_are_kept_and_unknown_ones_unanswered(method):
     assert table["label"].to_list() == ["cord", None, None, "cord"]
 
 
+def test_a_key_is_neither_tagged_nor_learnt_from():
+    key = senses.read(senses.write(TRAINING, "sense-key"), "answers", "sense-key")
+    for job in (tw.train, tw.train(TRAINING).tag):
+        with pytest.raises(tw.TagwrightError, match="answers: a key holds answers but no text"):
+            job(key)
+
+
 def test_a_word_with_one_sense_is_not_certain():
     [decision] = tw.train(TRAINING).explain("a line").to_dict()["decisions"]
     assert (decision["confidence"], decision["strength"]) == (0.75, None)

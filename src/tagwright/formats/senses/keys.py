@@ -114,15 +114,15 @@ def _answers(text: str, name: str) -> tuple[pl.DataFrame, list[str]]:
         raise TagwrightError("the key holds no answers.", name)
     answers = _elements(text, name) if _ANSWER.search(text) else _fields(rows, name)
     notes = []
-    if answers["label"].str.contains(_WEIGHT).any():
-        notes.append(f"{name}: the senses' weights are ignored: an instance's answers count equally.")
     label = pl.col("label")
+    # Only Senseval's layout, which is the one that names the target, has weights.
+    if not answers["target"].has_nulls() and answers["label"].str.contains(_WEIGHT).any():
+        answers = answers.with_columns(label.str.replace(_WEIGHT, ""))
+        notes.append(f"{name}: the senses' weights are ignored: an instance's answers count equally.")
     word_class = label.str.extract(r"%([1-5]):").replace_strict(_WORD_CLASSES, default=None)
     from_sense = label.str.extract(r"^(.+)%") + "." + word_class
     from_id = pl.col("instance").str.extract(r"^([^.]+[-.][nvarj])\.")
-    answers = answers.with_columns(
-        label.str.replace(_WEIGHT, ""), target=pl.coalesce("target", from_id, from_sense)
-    )
+    answers = answers.with_columns(target=pl.coalesce("target", from_id, from_sense))
     return answers.unique(["instance", "label"], keep="first", maintain_order=True), notes
 
 
@@ -153,9 +153,9 @@ def _fields(rows: pl.DataFrame, name: str) -> pl.DataFrame:
     fields = pl.col("fields").list
     first, second = fields.first(), fields.get(1, null_on_oob=True)
     # In Senseval's layout an instance's id starts with its word, or with its text's name.
-    word_first = second.str.starts_with(first.str.replace(r"[-.][nvarj]$", "")).fill_null(False).mean() > 0.5
+    word_first = (second.str.starts_with(first.str.replace(r"[-.][nvarj]$", "")) & (fields.len() > 2)).mean()
     repeats = (fields.len() > 2).all() & (first.n_unique() * 2 <= pl.len())
-    skip = int(rows.select(word_first | repeats).item())
+    skip = int(rows.select((word_first > 0.5) | repeats).item())
     if len(short := rows.filter(fields.len() <= skip)):
         message = f"expected a word, an instance's id and its senses, and found {quote(short['row'][0])}."
         raise TagwrightError(message, name, short["line"][0])

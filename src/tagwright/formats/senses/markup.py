@@ -61,7 +61,7 @@ def attribute(markup: pl.Series, name: str) -> pl.Series:
 
 def attribute_layers(markup: pl.Series) -> list[pl.Series]:
     """The attributes of word elements, such as `pos` and `lemma`, each as a column."""
-    sample = markup.head(1000).drop_nulls().unique(maintain_order=True)
+    sample = markup.drop_nulls().head(1000).unique(maintain_order=True)
     names = dict.fromkeys(name.lower() for tag in sample for name in _ATTRIBUTE_NAME.findall(tag))
     return [attribute(markup, name) for name in names if name not in _NOT_LAYERS]
 

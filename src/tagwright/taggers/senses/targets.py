@@ -11,6 +11,7 @@ import polars as pl
 
 from tagwright.arrays import Ints, composed
 from tagwright.corpus import Corpus, Layer
+from tagwright.errors import TagwrightError
 from tagwright.taggers.rules.contexts import Places
 
 _WORD_CLASS = re.compile(r".+[-.](n|v|a|j|r|noun|verb|adj|adv)", re.IGNORECASE)
@@ -117,6 +118,9 @@ class Instances:
 
 def _marked(corpus: Corpus, layer: str) -> pl.DataFrame:
     """A layer's table of senses. A plain column marks its labelled tokens, and names no targets."""
+    if corpus.source is not None and corpus.source.format == "sense-key":
+        message = "a key holds answers but no text. Give the XML file instead, and this one with --key."
+        raise TagwrightError(message, corpus.place()[0])
     if corpus.layers[layer].kind == "senses" and (table := corpus.layers[layer].table) is not None:
         return table
     labelled = corpus.tokens.select(start=pl.int_range(pl.len()), label=pl.col(layer)).drop_nulls()
