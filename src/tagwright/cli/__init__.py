@@ -41,7 +41,10 @@ def run(arguments: list[str]) -> int:
     )
     for order, (name, summary) in enumerate(_COMMANDS.items()):
         function = name.replace("-", "_")
-        app.command(f"tagwright.cli.{function}:{function}", name=name, help=summary, sort_key=order)
+        # The summary spares `--help` from importing every command, but would hide the chosen one's example.
+        text = None if name in arguments[:1] else summary
+        app.command(f"tagwright.cli.{function}:{function}", name=name, help=text, sort_key=order)
+    app.register_install_completion_command()
     try:
         app(arguments)
     except CycloptsError:

@@ -1,7 +1,7 @@
 """`tagwright train`."""
 
 import time
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
@@ -71,7 +71,7 @@ def train(
     check_output(output, spare=[*paths, *([dev] if dev else [])])
     corpora = [reading.read(str(path), [layer]) for path in paths]
     held_out = reading.read(dev, [layer]) if dev else None
-    options = {
+    options: dict[str, Any] = {
         "epochs": epochs,
         "vectors": vectors,
         "encoder": encoder,

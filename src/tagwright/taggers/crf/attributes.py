@@ -103,7 +103,7 @@ def _read_word(
             while text[position] & 0xC0 == 0x80:
                 code = (code << 6) | (text[position] & 0x3F)
                 position += 1
-        entry = alphabet[min(code, len(alphabet) - 1)]
+        entry = alphabet[code if code < len(alphabet) else -1]
         letter, symbol = code + (entry >> 8), entry & 0xFF
         form = mix(form, code if symbol == UPPER else letter)
         letters[length] = letter

@@ -65,7 +65,7 @@ def values_of(table: Array, keys: Array) -> NDArray[np.int64]:
 
 def empty_table(entries: int) -> NDArray[np.int64]:
     """A table that stays at most half full with this many entries."""
-    return np.zeros((1 << (2 * entries).bit_length(), 2), np.int64)
+    return np.zeros((1 << int(2 * entries).bit_length(), 2), np.int64)
 
 
 def table_of(keys: Array, values: Array) -> NDArray[np.int64]:

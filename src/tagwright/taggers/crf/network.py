@@ -59,7 +59,7 @@ class Network:
         self.states = states
         self.vectors = vectors
         self.width = padded(len(states.names))
-        self.arrays = {name: np.require(arrays[name], requirements="CW") for name in _LAYOUT}
+        self.arrays = {name: np.require(arrays[name], requirements=["C", "W"]) for name in _LAYOUT}
         self._check()
         arrays = self.arrays
         self.templates = arrays["templates"]
@@ -75,8 +75,8 @@ class Network:
     def _check(self) -> None:
         """Kernels trust every index that they are given, so a model file's are checked here."""
         arrays, count = self.arrays, len(self.states.names)
-        for name, layout in _LAYOUT.items():
-            if (arrays[name].dtype, arrays[name].ndim) != layout:
+        for name, (dtype, dimensions) in _LAYOUT.items():
+            if arrays[name].dtype != dtype or arrays[name].ndim != dimensions:
                 raise ValueError(f"{name} has the wrong type")
         templates, lanes, counts = arrays["templates"], arrays["block_lanes"], arrays["block_counts"]
         fits = {

@@ -69,7 +69,7 @@ def train_crf(
         vectors = word_vectors(
             vectors, examples.corpus.words, language=examples.language, progress=examples.progress
         )
-    trainer = _Trainer(examples, vectors and VectorTable.of(vectors), encoder)
+    trainer = _Trainer(examples, VectorTable.of(vectors) if vectors else None, encoder)
     if examples.dev is None:
         network, calibration = trainer.run(epochs)
     else:
@@ -130,7 +130,10 @@ class _Trainer:
         self.features = find_features(DEFAULT_TEMPLATES, self.text.attributes, windows, self.gold, width)
         allowed = np.zeros((width, width), np.float32)
         allowed[:count, :count] = self.states.allowed()[0]
-        self.head, advice = self._consult(encoder) if encoder else (None, np.zeros((0, count), np.float32))
+        self.head: Head | None = None
+        advice = np.zeros((0, count), np.float32)
+        if encoder:
+            self.head, advice = self._consult(encoder)
         input_rows = np.zeros((len(corpus), 0), np.int32)
         if vectors:
             input_rows = neighbours(self.text.type_of, corpus.bounds).take(np.add(OFFSETS, REACH), axis=1)

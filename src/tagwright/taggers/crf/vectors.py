@@ -32,11 +32,11 @@ class VectorTable:
 
     def __init__(self, spellings: Array, matrix: Array, alphabet: Array) -> None:
         count = int((spellings == 0).sum())
-        if (spellings.dtype, matrix.dtype, matrix.ndim, len(matrix)) != (np.uint8, np.int8, 2, count + 1):
+        if spellings.dtype != np.uint8 or matrix.dtype != np.int8 or matrix.shape[:-1] != (count + 1,):
             raise ValueError("its word vectors do not fit their words")
-        if matrix.shape[1] > MAX_WIDTH or (alphabet.dtype, alphabet.shape) != (np.int32, (ALPHABET_SIZE,)):
+        if matrix.shape[1] > MAX_WIDTH or alphabet.dtype != np.int32 or alphabet.shape != (ALPHABET_SIZE,):
             raise ValueError("its word vectors are too wide, or its alphabet is not whole")
-        self.spellings, self.matrix = spellings, np.require(matrix, requirements="CW")
+        self.spellings, self.matrix = spellings, np.require(matrix, requirements=["C", "W"])
         text, exact = np.frombuffer(spellings.tobytes(), np.uint8), np.empty(count, np.int64)
         _hash_words(text, exact)
         caseless = describe(text, count, alphabet, empty_table(0))[1:, WORD]
@@ -62,7 +62,7 @@ class VectorTable:
         """For the edge and then each word of the text, the sum of its two rows."""
         rows = np.zeros((2, len(attributes)), np.int64)
         _find(text, attributes, self._rows, rows)
-        return np.add(*self.matrix.take(rows, axis=0), dtype=np.int16)  # type: ignore[no-any-return]
+        return np.asarray(self.matrix.take(rows, axis=0).sum(axis=0, dtype=np.int16))
 
 
 @inlined

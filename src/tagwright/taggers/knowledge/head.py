@@ -76,7 +76,7 @@ class Head:
         """Each label's log probability in bits, for the tokens that `Encoder.encode` is asked for."""
         vectors = self.encoder.encode(words, bounds, only=only, progress=progress)
         networks = zip(*(self.weights[part] for part in _PARTS), strict=True)
-        return np.mean([_bits(network, vectors) for network in networks], axis=0)  # type: ignore[no-any-return]
+        return np.asarray(np.mean([_bits(network, vectors) for network in networks], axis=0))
 
     def state(self) -> tuple[dict[str, Any], Arrays]:
         return dict(self.settings), {f"head_{part}": self.weights[part] for part in _PARTS}
@@ -100,4 +100,4 @@ def _bits(network: tuple[Scores, ...], vectors: NDArray[np.float16]) -> Scores:
             np.maximum(vectors[some].astype(np.float32) @ hidden + hidden_bias, 0) @ output + output_bias
         )
     scores -= np.logaddexp.reduce(scores, axis=1, keepdims=True)
-    return np.maximum(scores / np.float32(np.log(2)), _LEAST_BITS)
+    return np.asarray(np.maximum(scores / np.log(2), _LEAST_BITS), np.float32)
