@@ -74,3 +74,12 @@ def test_one_label_for_senses_of_two_words_is_two_senses():
         senses({"bass.1": "1", "sake.1": "1"}), senses({"bass.1": "1", "sake.1": "2"}), labels=["1"]
     )
     assert {label: counts.recall for label, counts in result.labels.items()} == {"bass: 1": 1, "sake: 1": 0}
+
+
+def test_a_model_cannot_be_run_on_a_key():
+    model = tw.train(senses({"bass.1": "fish"}, ["bass"]), method="baseline")
+    key = senses({"bass.2": "fish"})
+    with pytest.raises(tw.TagwrightError, match="--key"):
+        tw.score(key, model.tag(key))
+    result = tw.score(key, model.tag(senses({"bass.2": ""}, ["bass"])))
+    assert (result.accuracy, result.baseline, result.notes) == (1, None, [])

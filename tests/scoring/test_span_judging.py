@@ -183,3 +183,9 @@ def test_counts_add_up_over_shards():
     whole = score(*(" // ".join(both) for both in zip(first, second, strict=True)))
     assert score(*first).micro + score(*second).micro == whole.micro
     assert score(*first).tokens + score(*second).tokens == whole.tokens
+
+
+def test_whole_tags_can_be_renamed():
+    renames = {"OUT": "O", "L0": "O", "L1": "B-PER", "L2": "I-PER"}
+    result = score("B-PER I-PER OUT OUT OUT", "L1 L2 L0 L0 L1", map=renames, repair="refuse")
+    assert (result.kind, found(result), result.notes) == ("spans", (1, 2, 1), [])

@@ -10,7 +10,9 @@ from tagwright.workflows import cross_validation
 
 
 def cross_validate(
-    *files: str,
+    file: str,
+    /,
+    *more: str,
     folds: int = 5,
     layer: str | None = None,
     method: str = "crf",
@@ -26,8 +28,10 @@ def cross_validate(
 
     Parameters
     ----------
-    files
-        The labelled data.
+    file
+        The labelled data: a file or a folder.
+    more
+        Further files, read with it as one corpus.
     folds
         Into how many parts to cut it. Each is labelled by a model trained on the others.
     layer
@@ -41,6 +45,7 @@ def cross_validate(
     seed
         The seed of the split and of training.
     """
+    files = [file, *more]
     showing.check([*files, reading.key])
     corpus = reading.read(files, [layer])
     with progress_bar("Cross-validating") as progress:

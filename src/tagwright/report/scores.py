@@ -221,6 +221,8 @@ def _evidence(system: SystemScore) -> Iterator[Block]:
             f"No rule erred above strength {safe.strength:.2f}; {safe.decisions:,} decisions "
             f"({percent(safe.share)}) are stronger."
         )
+    if system.kind == "spans":
+        yield "A decision here is a predicted span, with the rule of its first token. Misses are not counted."
 
 
 def in_brackets(rows: pl.DataFrame) -> pl.DataFrame:

@@ -22,7 +22,7 @@ from tagwright.scoring.result import Displayed
 from tagwright.scoring.scorer import checked_settings, signature, system_names
 from tagwright.scoring.sense_judging import placed_answers, sense_table
 from tagwright.scoring.span_judging import UNTYPED_NAME, in_gold_tokens, ranges, read_spans
-from tagwright.scoring.units import Repair, Settings
+from tagwright.scoring.units import Repair, Settings, respelt
 from tagwright.scoring.wording import counted, some_of
 
 _PLACE = ["start", "end", "copy"]
@@ -182,11 +182,12 @@ def compare(
     if len(outputs) < 2:
         raise TagwrightError("there is nothing to compare. Give at least two outputs, or models with -m.")
     settings = checked_settings(scheme, repair, labels, map, by_position)
-    sides = as_labellings(compared_layers(outputs, layer), label_names, words, sentences)
+    given = as_labellings(compared_layers(outputs, layer), label_names, words, sentences)
+    sides = [respelt(side, settings) for side in given]
     first = sides[0]
     read_as = common_kind(first, sides[1:], kind or ("spans" if scheme else None), ("first", "other"))
     called = [f"{name} (system)" if name in _OWN_COLUMNS else name for name in system_names(sides, names)]
-    notes, decisions, schemes = [*absent_labels(settings, sides, read_as)], [], []
+    notes, decisions, schemes = [*absent_labels(settings, given, read_as)], [], []
     for name, side in zip(called, sides, strict=True):
         table, remarks, side_scheme = _decisions(first, side, read_as, settings)
         decisions.append(table.cast({"start": pl.Int64, "end": pl.Int64}))

@@ -94,12 +94,13 @@ def confusion_cells(outcomes: pl.DataFrame) -> pl.DataFrame:
 def confusion_matrix(outcomes: pl.DataFrame, labels: list[str]) -> pl.DataFrame:
     cells = confusion_cells(outcomes)
     met = {*cells["gold"], *cells["predicted"]}
-    labels = [*labels, *sorted(met - {*labels, NOTHING}), *({NOTHING} & met)]
+    labels = [*labels, *sorted(met - set(labels), key=lambda label: (label == NOTHING, label))]
     places = cells.select(_in_order(side, labels).to_physical() for side in ("gold", "predicted"))
     counts = cells["count"].to_numpy()
     matrix = np.zeros((len(labels), len(labels)), counts.dtype)
     matrix[places["gold"].to_numpy(), places["predicted"].to_numpy()] = counts
-    corner = pl.Series("gold \\ predicted", labels, pl.String)
+    heading = "gold \\ predicted"
+    corner = pl.Series(heading + " " * (heading in labels), labels, pl.String)
     return pl.DataFrame([corner, *(pl.Series(label, matrix[:, at]) for at, label in enumerate(labels))])
 
 

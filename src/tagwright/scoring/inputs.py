@@ -72,6 +72,14 @@ class Labelling:
         """Each token's sentence."""
         return np.repeat(np.arange(len(self.bounds) - 1), np.diff(self.bounds))
 
+    @property
+    def is_key(self) -> bool:
+        """Whether this is an answer key, which has instance ids where the words would be."""
+        table = self.details.table
+        if self.corpus is None or table is None or "instance" not in table.columns:
+            return False
+        return len(table) > 0 and self.corpus.words.gather(table["start"]).equals(table["instance"])
+
     def place(self, token: int = 0) -> tuple[str | None, int | None]:
         return (None, None) if self.corpus is None else self.corpus.place(token)
 

@@ -38,12 +38,12 @@ def compared_layers(outputs: Sequence[Any], layer: LayerChoice) -> list[Any]:
         is_own = all(corpus.layers[usual] not in twin.layers.values() for twin in twins)
         return usual if corpus.layers[usual].lexicon is not None or (twins and is_own) else None
 
-    model = next(((name, corpus.kind(name)) for corpus in corpora if (name := made(corpus))), None)
+    model = next((Labelling.of_layer(corpus, name) for corpus in corpora if (name := made(corpus))), None)
 
     def narrowed(corpus: Corpus) -> Labelling:
         name = made(corpus)
         if name is None and layer is None and model is not None:
-            name = layer_like(corpus, *model)
+            name = layer_like(corpus, model)
         name = name or corpus.layer_name(layer)
         if corpus.layers[name].table is None:
             corpus.labels(name)
@@ -78,16 +78,19 @@ def _gold_layer(gold: Corpus, predicted: Sequence[Any], wanted: LayerChoice) -> 
     for output in predicted:
         if wanted is None and isinstance(output, Corpus) and (made := made_by_model(output, gold)):
             name = output.usual_layer if output.usual_layer in made else made[-1]
-            return layer_like(gold, name, output.kind(name))
+            return layer_like(gold, Labelling.of_layer(output, name))
     return gold.layer_name(wanted)
 
 
-def layer_like(corpus: Corpus, name: str | None, kind: Kind) -> str:
-    """The layer of this name; else the usual one, unless only another is of this kind."""
-    if name is not None and name in corpus.layers:
-        return name
-    usual = corpus.layer_name()
-    return next((name for name in (usual, *corpus.layers) if corpus.kind(name) == kind), usual)
+def layer_like(corpus: Corpus, model: Labelling) -> str:
+    """The layer of `model`'s name; else the usual one if it is of its kind; else the one most like it."""
+    if model.layer is not None and model.layer in corpus.layers:
+        return model.layer
+    usual, kind = corpus.layer_name(), model.kind
+    if len(corpus.layers) == 1 or corpus.kind(usual) == kind:
+        return usual
+    fitting = (name for name in corpus.layers if corpus.kind(name) == kind)
+    return max(fitting, key=lambda name: _share(model, Labelling.of_layer(corpus, name)), default=usual)
 
 
 def _predicted_side(gold: Any, source: Any, layer: LayerChoice, wanted: LayerChoice) -> Any:
@@ -99,7 +102,7 @@ def _predicted_side(gold: Any, source: Any, layer: LayerChoice, wanted: LayerCho
         return Labelling.of_layer(source, next((str(n) for n in (wanted, gold.layer) if n in made), made[-1]))
     if wanted is not None:
         return Labelling.of_layer(source, source.layer_name(wanted))
-    name = layer_like(source, gold.layer, gold.kind)
+    name = layer_like(source, gold)
     side = _past_copy_of_gold(gold, source, Labelling.of_layer(source, name), named=layer is not None)
     if side.details.table is None:
         source.labels(str(side.layer))
@@ -164,7 +167,8 @@ def _last_two_columns(source: Any, layer: LayerChoice, predicted_layer: LayerCho
     truth = [name for name in names if name != guess][-1] if layer is None else source.layer_name(layer)
     source.labels(truth)
     gold, predicted = Labelling.of_layer(source, truth), Labelling.of_layer(source, guess)
-    if truth == guess or (predicted_layer is None and not _alike(gold, predicted)):
+    is_filler = gold.tags == ["-"]
+    if truth == guess or (predicted_layer is None and (is_filler or not _alike(gold, predicted))):
         raise TagwrightError(
             f"{describe_layer(gold)} and {describe_layer(predicted)} do not look like gold labels and "
             f"predictions of them. {advice}",

@@ -7,20 +7,17 @@ import polars as pl
 from tagwright.corpus import Kind
 from tagwright.errors import TagwrightError
 from tagwright.scoring.inputs import Labelling
-from tagwright.scoring.judging import Reference
 from tagwright.scoring.sense_judging import sense_table
 from tagwright.scoring.span_judging import UNTYPED_NAME, type_names
 from tagwright.scoring.system import SystemScore
-from tagwright.scoring.units import Settings
+from tagwright.scoring.units import Settings, respelt
 from tagwright.scoring.wording import counted, some_of
 from tagwright.spans import TagSet
 
 
-def notes_on(reference: Reference, systems: Sequence[SystemScore]) -> Iterator[str]:
-    sides = [reference.gold, *(system.judgement.side for system in systems)]
-    yield from absent_labels(reference.settings, sides, reference.kind)
+def notes_on(systems: Sequence[SystemScore]) -> Iterator[str]:
     if left_out := systems[0].judgement.left_out:
-        noun = "instance" if reference.kind == "senses" else "token"
+        noun = "instance" if systems[0].kind == "senses" else "token"
         yield f"left out {counted(left_out, noun)} with no gold label."
     for system in systems:
         checks = (_foreign_labels, _blank_predictions, _untaught_labels, _copy_of_gold)
@@ -33,10 +30,12 @@ def absent_labels(settings: Settings, sides: Sequence[Labelling], kind: Kind) ->
     """Notes on what `map` and `labels` name in vain. A choice of labels that leaves none is refused."""
     if settings.labels is None and not settings.renames:
         return
-    present = {label for side in sides for label in _labels_of(side, kind)}
-    if absent := sorted(set(settings.renames) - present):
+    written = {label for side in sides for label in (*side.tags, *_labels_of(side, kind))}
+    if absent := sorted(set(settings.renames) - written):
         yield f"nothing to rename: no label is {some_of(absent)}."
-    present = set(settings.renamed(present))
+    present = set(
+        settings.renamed(label for side in sides for label in _labels_of(respelt(side, settings), kind))
+    )
     if settings.labels is not None and not settings.labels & present:
         raise TagwrightError(f"none of the chosen labels occurs. The labels are {some_of(sorted(present))}.")
     if absent := sorted((settings.labels or present) - present):
@@ -105,9 +104,13 @@ def _copy_of_gold(system: SystemScore) -> str | None:
     """A perfect layer beside another that differs: the tagger most likely wrote the other one."""
     side = system.judgement.side
     ours, theirs = system.gold.corpus, side.corpus
-    if system.headline != 1 or ours is None or theirs is None or side.details.lexicon is not None:
+    if system.headline != 1 or ours is None or theirs is None or side.details.column is None:
         return None
-    for name in theirs.layers:
-        if name != side.layer and not (name in ours.layers and ours.tokens[name].equals(theirs.tokens[name])):
+    for name, layer in theirs.layers.items():
+        if name in ours.layers:
+            differs = not ours.tokens[name].equals(theirs.tokens[name])
+        else:
+            differs = len(theirs.layers) > len(ours.layers) and (layer.column or 0) > side.details.column
+        if differs and name != side.layer and side.details.lexicon is None:
             return f"{side.layer} may be a copy of gold, since it is {name} that differs. Check --layer."
     return None

@@ -6,15 +6,16 @@ from typing import Any, get_args
 
 from tagwright.corpus import Kind
 from tagwright.errors import TagwrightError, quote
+from tagwright.files import display_name
 from tagwright.lexicon import Lexicon
 from tagwright.scoring.inputs import Labelling, LabelNames, as_labellings
 from tagwright.scoring.judging import Reference
 from tagwright.scoring.layers import LayerChoice, choose_layers, common_kind
-from tagwright.scoring.notes import notes_on
+from tagwright.scoring.notes import absent_labels, notes_on
 from tagwright.scoring.result import Scores
 from tagwright.scoring.system import SystemScore
 from tagwright.scoring.training import Training, lexicon_of
-from tagwright.scoring.units import Repair, Settings
+from tagwright.scoring.units import Repair, Settings, respelt
 from tagwright.spans import scheme_named
 from tagwright.version import __version__
 
@@ -64,7 +65,8 @@ def score(
     if resamples < 1 or seed < 0:
         raise TagwrightError("resamples must be at least 1, and the seed at least 0.")
     chosen = choose_layers(gold, predicted, layer, predicted_layer)
-    truth, *sides = as_labellings(chosen, label_names, words, sentences)
+    given = as_labellings(chosen, label_names, words, sentences)
+    truth, *sides = (respelt(side, settings) for side in given)
     if not truth.tags and truth.details.table is None:
         raise TagwrightError("there are no gold labels to score against.", *truth.place())
     reference = Reference(truth, common_kind(truth, sides, kind or ("spans" if scheme else None)), settings)
@@ -74,9 +76,8 @@ def score(
         for name, side, training in zip(system_names(sides, names), sides, trainings, strict=True)
     ]
     signature = _signature(reference, systems, f"resamples:{resamples}|seed:{seed}")
-    return Scores(
-        reference.kind, truth.layer, signature, systems, [*notes_on(reference, systems)], resamples, seed
-    )
+    notes = [*absent_labels(settings, given, reference.kind), *notes_on(systems)]
+    return Scores(reference.kind, truth.layer, signature, systems, notes, resamples, seed)
 
 
 def checked_settings(
@@ -108,7 +109,7 @@ def system_names(sides: Sequence[Labelling], given: Sequence[str] | None) -> lis
 
 def short_names(paths: Sequence[str]) -> list[str]:
     """Files' names without their folders, unless it is the folders that tell them apart."""
-    names = [PurePath(path).name or path for path in paths]
+    names = [PurePath(display_name(path)).name or path for path in paths]
     return names if len(set(names)) == len(set(paths)) else list(paths)
 
 
@@ -116,6 +117,11 @@ def _trainings(reference: Reference, sides: Sequence[Labelling], train: Any) -> 
     gold = reference.gold
     if isinstance(train, Training):
         return [train] * len(sides)
+    if gold.is_key:
+        if train is not None or any(side.is_key and side.details.lexicon for side in sides):
+            message = "a key has no words to tag or look up. Give the text as gold, and this file with --key."
+            raise TagwrightError(message, gold.place()[0])
+        return [None] * len(sides)
     if gold.corpus is None:
         if train is not None:
             raise TagwrightError("known words cannot be told without the gold words. Give them with words=.")

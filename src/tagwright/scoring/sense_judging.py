@@ -46,10 +46,7 @@ def placed_answers(
     """A side's rows, with `start` as a gold token (null if there is none) and its own as `source`."""
     answers = sense_table(side, settings).with_columns(source="start")
     same_text = gold.corpus and side.corpus and gold.corpus.words.equals(side.corpus.words)
-    is_key = side.corpus is not None and side.corpus.words.gather(answers["start"]).equals(
-        answers["instance"]
-    )
-    if not same_text and has_ids(truth) and (has_ids(answers) or is_key):
+    if not same_text and has_ids(truth) and has_ids(answers):
         places = truth.select("instance", "start").unique("instance")
         answers = answers.drop("start").join(places, on="instance", how="left", maintain_order="left")
         return answers.unique(["instance", "label"], maintain_order=True), []

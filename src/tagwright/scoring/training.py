@@ -66,7 +66,7 @@ def lexicon_of(train: Any, gold: Labelling, kind: Kind) -> Lexicon:
             raise TagwrightError("this tagger was never trained, so no word is known to it. Leave out train.")
         return train.lexicon
     if isinstance(train, Corpus):
-        layer = layer_like(train, gold.layer, kind) if train.layers else None
+        layer = layer_like(train, gold) if train.layers else None
         # Labels of another kind make no baseline, but their words are still known.
         if layer is not None and (layer == gold.layer or train.kind(layer) == kind):
             return Lexicon.count(train.words, train.tokens[layer])

@@ -1,7 +1,7 @@
 """The table of outcomes in its bare form, as arrays; and how plain tags fill it."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
@@ -12,7 +12,7 @@ from tagwright.arrays import Bools, Floats, Ints
 from tagwright.scoring.alignment import Retokenisation
 from tagwright.scoring.counts import Counts, tidy
 from tagwright.scoring.inputs import Labelling
-from tagwright.spans import Scheme
+from tagwright.spans import Scheme, TagSet
 
 OUTCOMES = (
     "correct",
@@ -111,6 +111,23 @@ def shared_codes(*label_lists: Sequence[str]) -> tuple[list[str], list[Ints]]:
     names = sorted({label for labels in label_lists for label in labels})
     index_of = {name: index for index, name in enumerate(names)}
     return names, [np.array([*(index_of[label] for label in labels), -1]) for labels in label_lists]
+
+
+def respelt(side: Labelling, settings: Settings) -> Labelling:
+    """Renames that give whole span tags (`LABEL_1=B-PER`, `OUT=O`) must come before spans are read."""
+    if not settings.renames:
+        return side
+    renamed = settings.renamed(side.tags)
+    letters = TagSet.parse(renamed).letters
+    is_span_tag = [bool(letter) and len(tag) > 1 for letter, tag in zip(letters, renamed, strict=True)]
+    if not any(is_span_tag) or side.details.table is not None:
+        return side
+    tags = [
+        new if whole or new == "O" else old
+        for old, new, whole in zip(side.tags, renamed, is_span_tag, strict=True)
+    ]
+    names, (table,) = shared_codes(tags)
+    return replace(side, codes=table[side.codes], tags=names)
 
 
 def scored_names(names: Sequence[str], settings: Settings) -> Bools:
