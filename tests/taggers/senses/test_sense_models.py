@@ -56,6 +56,11 @@ def test_a_key_is_neither_tagged_nor_learnt_from():
 def test_a_word_with_one_sense_is_not_certain():
     [decision] = tw.train(TRAINING).explain("a line").to_dict()["decisions"]
     assert (decision["confidence"], decision["strength"]) == (0.75, None)
+    assert tw.train(TRAINING).rules().select("target", "label", "strength").row(-1) == (
+        "line-n",
+        "cord",
+        None,
+    )
 
 
 def test_contributions_give_the_probability():

@@ -97,9 +97,9 @@ def digits_of(column: Coded, digit: Mapping[str, int]) -> Longs:
 
 def ranges(starts: Ints, lengths: Ints) -> Longs:
     """The integers of several ranges, end to end."""
-    return np.arange(lengths.sum(), dtype=np.int64) + np.repeat(
-        starts - (np.cumsum(lengths) - lengths), lengths
-    )
+    integers = np.arange(lengths.sum(), dtype=np.int64)
+    integers += np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
+    return integers
 
 
 def run_starts(values: Ints) -> Bools:

@@ -108,7 +108,9 @@ class SenseClassifier(Tagger):
         table = pl.DataFrame(
             {"feature": features, "target": targets[features], "place": places, "strength": lifts}
         )
-        table = table.filter((lifts > 0) & (widths[features] > 1))
+        contested = widths[features] > 1  # for a word with one sense, the default says it all
+        table = table.with_columns(pl.when(pl.Series(contested)).then("strength"))
+        table = table.filter(np.where(contested, lifts > 0, features >= self._features.edges[-2]))
         table = table.sort(
             "target", "place", "strength", descending=[False, False, True], maintain_order=True
         )
