@@ -152,8 +152,8 @@ def _shapes(texts: pl.Series) -> pl.Expr:
     )
 
 
-def slices(outcomes: pl.DataFrame, gold: Labelling, kind: Kind) -> pl.DataFrame:
-    """A row per `slice` and `value`. `weakest` marks a slice's lowest score that has enough cases."""
+def slice_values(outcomes: pl.DataFrame, gold: Labelling, kind: Kind) -> dict[str, pl.Expr]:
+    """For each way of slicing that these outcomes allow, the expression for a row's value."""
     ways = {}
     if "frequency" in outcomes.columns:
         ways["training frequency"] = _banded(pl.col("frequency"), [0, 1, 2, 5, 20, 100])
@@ -166,13 +166,18 @@ def slices(outcomes: pl.DataFrame, gold: Labelling, kind: Kind) -> pl.DataFrame:
         ways["sentence length"] = _banded(lengths, [1, 6, 11, 21, 41])
     if gold.corpus is not None and len(gold.corpus.documents) > 1:
         ways["document"] = pl.col("document")
+    return ways
+
+
+def slices(outcomes: pl.DataFrame, gold: Labelling, kind: Kind) -> pl.DataFrame:
+    """A row per `slice` and `value`. `weakest` marks a slice's lowest score that has enough cases."""
     parts = [
         outcomes.with_columns(value=value)
         .group_by("value")
         .agg(_SUMS)
         .sort("value")
         .select(pl.lit(name).alias("slice"), pl.col("value").cast(pl.String), "tp", "fp", "fn")
-        for name, value in ways.items()
+        for name, value in slice_values(outcomes, gold, kind).items()
     ]
     measure = "accuracy" if kind == "tags" else "f1"
     table = with_ratios(pl.concat(parts)).with_columns(accuracy="recall")
