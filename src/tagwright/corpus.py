@@ -1,6 +1,6 @@
 """The table of tokens that every format reads into and every tagger labels."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, pairwise
 from typing import Any, Literal, Protocol, Self, get_args
@@ -40,6 +40,7 @@ class Layer:
     lexicon: the training record of the model that gave the labels.
     evidence: if the model was asked for it, a row per token with `rule_kind`, `evidence` (in plain words),
         `strength`, `confidence` and, for spans, `span_confidence`.
+    rules: with evidence, a call that lists the rules which that model holds.
     """
 
     kind: Kind | None = None
@@ -47,6 +48,7 @@ class Layer:
     column: int | None = None
     lexicon: Lexicon | None = None
     evidence: pl.DataFrame | None = None
+    rules: Callable[[], pl.DataFrame] | None = None
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -97,8 +97,9 @@ def train(
     assert model.lexicon is not None
     counts = model.lexicon.table
     tokens, labelled = counts["count"].sum(), counts.drop_nulls("label")["count"].sum()
+    unit = "instances" if model.kind == "senses" else "tokens"
     note(
-        f"Learnt layer {model.layer} ({model.kind}, {len(model.labels):,} labels) from {labelled:,} tokens "
+        f"Learnt layer {model.layer} ({model.kind}, {len(model.labels):,} labels) from {labelled:,} {unit} "
         f"in {time.perf_counter() - start:.1f} s, and wrote {output}."
     )
     if labelled < tokens and model.kind != "senses":

@@ -112,7 +112,8 @@ class Tagger(ABC):
             return self.tag_lists(text if isinstance(text, list) else list(text))
         corpus = self._as_corpus(text)
         labels, details = self.predict(corpus, evidence=evidence)
-        return corpus.with_layer(layer or self.layer, labels, replace(details, lexicon=self.lexicon))
+        details = replace(details, lexicon=self.lexicon, rules=self.rules if evidence else None)
+        return corpus.with_layer(layer or self.layer, labels, details)
 
     def tag_lists(self, sentences: Sequence[Sequence[str]]) -> list[list[str]]:
         return self.tag(Corpus.from_lists(sentences)).to_lists(self.layer)

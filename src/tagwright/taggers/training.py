@@ -51,6 +51,8 @@ def train(
         raise TagwrightError(f"unknown method {method!r}. Choose from {', '.join(METHODS)}.")
     if kind is not None and kind not in KINDS:
         raise TagwrightError(f"unknown kind {kind!r}. Choose from {', '.join(KINDS)}.")
+    if seed < 0:
+        raise TagwrightError(f"the seed must be 0 or more, not {seed!r}.")
     corpora = _as_corpora(data, labels, layer or "tag")
     name = corpora[0].layer_name(layer)
     corpus = Corpus.concat([_with_layer_as(name, corpus, layer) for corpus in corpora])
@@ -62,7 +64,7 @@ def train(
         Lexicon.count(corpus.words, corpus.tokens[name]),
         held_out,
         language and _language_code(language),
-        seed,
+        int(seed),
         progress or (lambda done, total: None),
     )
     trainers = _SENSE_TRAINERS if examples.kind == "senses" else _TRAINERS

@@ -34,7 +34,7 @@ _SCORES_PER_BATCH = 400_000
 # Past this many tokens, working out the vocabulary's rows once costs less than doing so in each batch.
 _TOKENS_BEFORE_REMEMBERING = 60_000
 # How much an encoder's log probabilities count. Saved models depend on it.
-ADVICE_WEIGHT = 1.5
+ADVICE_WEIGHT = 2.0
 
 
 class CrfTagger(Tagger):

@@ -36,7 +36,7 @@ EPOCHS, EPOCHS_WITH_DEV, PATIENCE = 8, 30, 4
 RATE, SHRINKAGE = 0.33, 0.05
 MARGIN, MISSED_SPAN_MARGIN = 7.0, 5.0
 DROPOUT, WORD_DROPOUT, RECORD_DROPOUT = 0.1, 0.15, 0.3
-VECTOR_GAIN = 2.0
+VECTOR_GAIN = 1.6
 # Blocks whose weights are all this small are left out of the model.
 NEGLIGIBLE = 3
 
