@@ -1,0 +1,1 @@
+"""Bridges to other libraries. Each module imports its library, and nothing else in tagwright does."""

@@ -1,0 +1,97 @@
+"""Finding the gold labels that are probably wrong."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import polars as pl
+
+from tagwright.corpus import Corpus, Kind
+from tagwright.scoring.outcomes import joined_words
+from tagwright.taggers.base import Progress
+from tagwright.workflows.cross_validation import cross_validate
+from tagwright.workflows.review_cases import Checklist, as_cases
+from tagwright.workflows.review_sheet import OUTSIDE
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Audit(Checklist):
+    """The labels of `corpus` that a model disputes without having learnt from them.
+
+    disputes: a row for each, the surest first: its tokens `start` and `end`, its `label`, and the model's
+        `suggestion` and `confidence`; for spans, also the `suggested_words`.
+    """
+
+    disputes: pl.DataFrame
+    method: str
+    folds: int
+
+    @cached_property
+    def cases(self) -> pl.DataFrame:
+        """The disputes in context."""
+        return as_cases(self.disputes, self.corpus, self.layer)
+
+    def top(self, count: int) -> "Audit":
+        """Only the labels that are most surely wrong."""
+        return replace(self, disputes=self.disputes.head(count))
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        settings = {"kind": self.kind, "layer": self.layer, "method": self.method, "folds": self.folds}
+        return {**settings, "cases": self.cases.to_dicts()}
+
+    def render(self, style: str = "text", **options: Any) -> str:
+        from tagwright.report.review import render_audit
+
+        return render_audit(self, style, **options)
+
+
+def audit(
+    data: Any,
+    *,
+    layer: str | None = None,
+    kind: Kind | None = None,
+    method: str = "crf",
+    folds: int = 5,
+    seed: int = 0,
+    progress: Progress | None = None,
+    **options: Any,
+) -> Audit:
+    """Rank the labels of a corpus, or of (word, label) pairs, by how surely cross-validation disputes them.
+
+    options: passed to `cross_validate`, and from there to `train`.
+    """
+    result = cross_validate(
+        data,
+        layer=layer,
+        kind=kind,
+        method=method,
+        folds=folds,
+        seed=seed,
+        evidence=True,
+        progress=progress,
+        **options,
+    )
+    gold, kind = result.scores[0].gold, result.scores.kind
+    corpus, name = gold.corpus, result.predicted.layer_name()
+    assert corpus is not None
+    wrong = result.scores[0].outcomes.filter(pl.col("outcome") != "correct")
+    shown = corpus.tokens[name].gather(wrong["start"])
+    disputes = wrong.select("start", "end", label=shown, suggestion="predicted", confidence="confidence")
+    if kind == "spans":
+        start, end = (wrong[edge].fill_null(0).to_numpy() for edge in ("predicted_start", "predicted_end"))
+        disputes = disputes.with_columns(
+            label=wrong["gold"].fill_null(OUTSIDE),
+            suggestion=pl.col("suggestion").fill_null(OUTSIDE),
+            suggested_words=joined_words(corpus, start, end),
+        )
+    disputes = disputes.drop_nulls("confidence").sort("confidence", "start", descending=[True, False])
+    return Audit(corpus, name, kind, labels_in(corpus, name, kind), disputes, method, folds)
+
+
+def labels_in(corpus: Corpus, layer: str, kind: Kind) -> Sequence[str]:
+    """A layer's tags, span types or senses."""
+    in_table = kind == "spans" or corpus.layers[layer].table is not None
+    labels = corpus.table(layer)["label"] if in_table else corpus.labels(layer)
+    return labels.drop_nulls().unique().sort().to_list()

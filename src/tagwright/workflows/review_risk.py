@@ -1,0 +1,59 @@
+"""From a model's confidence to the risk of error on one text, and to what can be accepted."""
+
+import numpy as np
+import polars as pl
+
+from tagwright.arrays import Floats, composed
+from tagwright.lexicon import Lexicon
+
+_COMMON_WORDS = 100
+# Chosen on dev splits of three English corpora, each as training data for the others, and of three other
+# languages: the log-odds of being right were too high by a factor of about 1 + 3 * shift.
+_FLATTENING_PER_SHIFT = 3.0
+# A model that learnt from few tokens was also calibrated on few, so its surest labels need a margin.
+_MARGIN_TOKENS = 1000
+
+
+def shift(lexicon: Lexicon, words: pl.Series) -> float:
+    """How unlike the training text some words are: about 0 for more of the same, 0.1 for another register.
+
+    It is the squared distance between the root frequencies of the commonest training words, less what
+    sampling alone would give.
+    """
+    common = lexicon.words.sort("count", "word", descending=[True, False]).head(_COMMON_WORDS)
+    found = common.join(composed(words).alias("word").value_counts(name="here"), on="word", how="left")
+    there, here = found["count"].to_numpy(), found["here"].fill_null(0).to_numpy()
+    size = _training_size(lexicon)
+    distance = np.square(np.sqrt(there / size) - np.sqrt(here / len(words))).sum()
+    return max(float(distance) - len(common) / 4 * (1 / size + 1 / len(words)), 0)
+
+
+def likely_risk(confidence: Floats, shift: float) -> Floats:
+    """The best guess at each decision's chance of being wrong."""
+    return _flattened(confidence, _FLATTENING_PER_SHIFT * shift)
+
+
+def cautious_risk(confidence: Floats, shift: float, lexicon: Lexicon) -> Floats:
+    """The same with a safety margin, for making promises."""
+    return _flattened(confidence, _FLATTENING_PER_SHIFT * shift + _MARGIN_TOKENS / _training_size(lexicon))
+
+
+def lowest_accepted(confidence: Floats, risk: Floats, *, rate: float = 0, budget: float = 0) -> float | None:
+    """The lowest confidence at and above which the expected errors are within what is allowed.
+
+    That is `rate` for each accepted decision, plus `budget`. None if no decision can be accepted.
+    """
+    levels, level_of = np.unique(-confidence, return_inverse=True)
+    excess = np.cumsum(np.bincount(level_of, risk - rate))
+    within = np.flatnonzero(excess <= budget)
+    return float(-levels[within[-1]]) if len(within) else None
+
+
+def _flattened(confidence: Floats, amount: float) -> Floats:
+    """The chance of error once the log-odds are divided by 1 + `amount`. It never falls."""
+    right, wrong = (chance ** (1 / (1 + amount)) for chance in (confidence, 1 - confidence))
+    return np.asarray(np.maximum(wrong / (right + wrong), 1 - confidence))
+
+
+def _training_size(lexicon: Lexicon) -> int:
+    return max(int(lexicon.table["count"].sum()), 1)
