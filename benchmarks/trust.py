@@ -16,6 +16,7 @@ TAGS = [
     ("ta_ttb", "ta_ttb"),
 ]
 SPANS = [("en_ewt", "iob2"), ("en_btc", "conll"), ("wnut17", "conll")]
+SPAN_PRECISION = 0.95
 BINS, CHANGED_SHARE, TOP = 10, 0.01, 500
 
 
@@ -58,7 +59,7 @@ def spans(split):
     for name, ending in SPANS:
         train, gold = (tw.read(data_folder() / "ner" / name / f"{s}.{ending}.gz") for s in ("train", split))
         layer = gold.layer_name()
-        review = tw.review(gold, tw.train(train), layer=layer)
+        review = tw.review(gold, tw.train(train), layer=layer, precision=SPAN_PRECISION)
         truth = gold.table(layer).with_columns(right=True)
         judged = review.decisions.join(truth, on=["start", "end", "label"], how="left").fill_null(False)
         found, outside = judged.filter(pl.col("label") != "O"), judged.filter("accepted", label="O")

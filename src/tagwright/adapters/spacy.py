@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 _MODEL_FILE = "tagwright.model"
 
 
-@Language.factory("tagwright", default_config={"model": "en-upos"})
+@Language.factory("tagwright", default_config={"model": "en-upos"})  # type: ignore[untyped-decorator]
 def make_component(nlp: Language, name: str, model: str) -> "Component":
     """`model` is a model file or a built-in name."""
     return Component(model)

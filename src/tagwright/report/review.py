@@ -19,7 +19,7 @@ def render_review(review: Review, style: str = "text", *, limit: int = _DOUBTS_S
     figures = _entity_figures(review) if review.kind == "spans" else _label_figures(review)
     unknown = f"Unknown words: {_share(review.unknown_share)} of {len(review.corpus):,} tokens."
     title = f"The least sure, of {len(review.doubts):,} for a person to check"
-    listing = _listing(title, review.doubts.head(limit), review, ["label"])
+    listing = _listing(title, review.doubts.head(limit), review, ["label", "confidence"])
     return lay_out([f"Layer {review.layer} ({review.kind})", unknown, *figures, *listing], style)
 
 
@@ -29,7 +29,7 @@ def render_audit(audit: Audit, style: str = "text", *, limit: int = MISTAKES_SHO
         f"Layer {audit.layer} ({audit.kind}). Labels that a model ({audit.method}, {audit.folds} folds) "
         f"disputes without having learnt from them: {len(audit.disputes):,}."
     )
-    columns = [name for name in ("label", "suggestion", "suggested_words") if name in audit.disputes.columns]
+    columns = ["label", "suggestion", *["suggested_words"] * (audit.kind == "spans"), "suspicion"]
     return lay_out(
         [summary, *_listing("Most surely wrong", audit.disputes.head(limit), audit, columns)], style
     )
@@ -40,9 +40,7 @@ def _listing(title: str, rows: pl.DataFrame, result: Review | Audit, columns: li
         return []
     cases = in_brackets(as_cases(rows, result.corpus, result.layer, _CONTEXT_WORDS))
     several_files = result.corpus.documents["path"].n_unique() > 1
-    return [
-        Table.of(title, cases.select(*["file"] * several_files, "place", *columns, "confidence", "context"))
-    ]
+    return [Table.of(title, cases.select(*["file"] * several_files, "place", *columns, "context"))]
 
 
 def _label_figures(review: Review) -> Iterator[str]:

@@ -35,6 +35,7 @@ _COLUMNS: dict[str, tuple[int, dict[str, object]]] = {
     "word": (20, {"bold": True, "align": "center"}),
     "right": (50, {}),
     "confidence": (13, {"num_format": "0.00%"}),
+    "suspicion": (12, {"num_format": "0.00"}),
     "line": (9, {"num_format": "0"}),
     "sentence": (11, {"num_format": "0"}),
 }
@@ -75,7 +76,7 @@ def _laid_out(cases: pl.DataFrame, spans: bool) -> pl.DataFrame:
         "left",
         pl.col("text").alias("word"),
         "right",
-        pl.col("confidence").round(5),
+        pl.col("suspicion").round(2) if "suspicion" in cases.columns else pl.col("confidence").round(5),
         "file",
         "line" if "line" in cases.columns else pl.col("sentence") + 1,
     )

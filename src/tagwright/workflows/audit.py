@@ -14,13 +14,16 @@ from tagwright.workflows.cross_validation import cross_validate
 from tagwright.workflows.review_cases import Checklist, as_cases
 from tagwright.workflows.review_sheet import OUTSIDE
 
+_LEAST_DOUBT = 1e-7
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Audit(Checklist):
     """The labels of `corpus` that a model disputes without having learnt from them.
 
     disputes: a row for each, the surest first: its tokens `start` and `end`, its `label`, and the model's
-        `suggestion` and `confidence`; for spans, also the `suggested_words`.
+        `suggestion` and `confidence`; for spans, also the `suggested_words`. The order is by `suspicion`:
+        the suggestion's log-odds in bits, plus how surprising the label is for this word.
     """
 
     disputes: pl.DataFrame
@@ -86,8 +89,20 @@ def audit(
             suggestion=pl.col("suggestion").fill_null(OUTSIDE),
             suggested_words=joined_words(corpus, start, end),
         )
-    disputes = disputes.drop_nulls("confidence").sort("confidence", "start", descending=[True, False])
+    doubt = (1 - pl.col("confidence")).clip(_LEAST_DOUBT)
+    odds = (1 - doubt) / doubt / _usualness(corpus, name).gather(disputes["start"])
+    disputes = disputes.with_columns(suspicion=odds.log(2)).drop_nulls("suspicion")
+    disputes = disputes.sort("suspicion", "start", descending=[True, False])
     return Audit(corpus, name, kind, labels_in(corpus, name, kind), disputes, method, folds)
+
+
+def _usualness(corpus: Corpus, layer: str) -> pl.Series:
+    """For each token, the smoothed share of its word's other uses that have its label.
+
+    The model's confidence alone cannot tell a close rival to its choice from a label that makes no sense.
+    """
+    alike, labelled = pl.len().over("word", layer), pl.col(layer).count().over("word")
+    return corpus.tokens.select((alike - 0.5) / labelled).to_series()
 
 
 def labels_in(corpus: Corpus, layer: str, kind: Kind) -> Sequence[str]:

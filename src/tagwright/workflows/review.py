@@ -11,7 +11,6 @@ import polars as pl
 from tagwright.corpus import Corpus, Kind
 from tagwright.errors import TagwrightError
 from tagwright.files import FilePath
-from tagwright.lexicon import Lexicon
 from tagwright.taggers import Tagger, load
 from tagwright.workflows import review_risk
 from tagwright.workflows.review_cases import Checklist, as_cases
@@ -33,6 +32,7 @@ class Review(Checklist):
     entities: further figures, for spans.
     """
 
+    method: str
     decisions: pl.DataFrame
     precision: float
     estimated_accuracy: float
@@ -67,7 +67,8 @@ class Review(Checklist):
             f"this text is unlike the model's training text (shift {self.shift:.2f}). The figures allow for "
             "that, but check a sample of the accepted labels too."
         )
-        return [unlike] * (self.shift > _WORRYING_SHIFT)
+        rough = "rules take their confidence from training counts, so the estimate may be several points off."
+        return [unlike] * (self.shift > _WORRYING_SHIFT) + [rough] * (self.method != "crf")
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
@@ -110,15 +111,16 @@ def review(
     shift = review_risk.shift(lexicon, corpus.words)
     judged = decisions if model.kind == "senses" else corpus.layers[layer].evidence
     assert judged is not None
-    decisions, threshold, entities = _split(decisions, model.kind, shift, lexicon, precision)
+    decisions, threshold, entities = _split(decisions, model, shift, precision)
     return Review(
         corpus,
         layer,
         model.kind,
         sorted(model.labels),
+        model.settings["method"],
         decisions,
         precision,
-        estimated_accuracy=1 - float(review_risk.likely_risk(judged["confidence"].to_numpy(), shift).mean()),
+        estimated_accuracy=1 - float(review_risk.risk(judged["confidence"].to_numpy(), shift).mean()),
         unknown_share=float((lexicon.look_up(corpus.words)["count"].to_numpy() == 0).mean()),
         shift=shift,
         threshold=threshold,
@@ -145,11 +147,12 @@ def _decisions(corpus: Corpus, layer: str, kind: Kind) -> pl.DataFrame:
 
 
 def _split(
-    decisions: pl.DataFrame, kind: Kind, shift: float, lexicon: Lexicon, precision: float
+    decisions: pl.DataFrame, model: Tagger, shift: float, precision: float
 ) -> tuple[pl.DataFrame, float | None, dict[str, float | None]]:
     """The decisions with `accepted`, the threshold, and the figures on entities."""
-    confidence = decisions["confidence"].to_numpy()
-    risk = review_risk.cautious_risk(confidence, shift, lexicon)
+    assert model.lexicon is not None
+    kind, method, confidence = model.kind, model.settings["method"], decisions["confidence"].to_numpy()
+    risk = review_risk.risk(confidence, shift, review_risk.safety_margin(model.lexicon, method, kind))
     outside = decisions["label"].eq_missing(OUTSIDE).to_numpy() & (kind == "spans")
     labelled = decisions["label"].is_not_null().to_numpy() & ~outside
     threshold = review_risk.lowest_accepted(confidence[labelled], risk[labelled], rate=1 - precision)
@@ -158,10 +161,11 @@ def _split(
         return decisions.with_columns(accepted=accepted), threshold, {}
     # Words outside are nearly all right, and would pay for any number of missed entities. So their errors are
     # weighed against the entities' words, not against their own number.
-    likely = review_risk.likely_risk(confidence, shift)
+    likely = review_risk.risk(confidence, shift)
     sizes = (decisions["end"] - decisions["start"]).to_numpy()
     missed = float(likely[outside].sum())
     budget = (1 - precision) * (sizes[labelled].sum() + missed)
+    risk = review_risk.risk(confidence, shift, review_risk.safety_margin(model.lexicon, method))
     outside_threshold = review_risk.lowest_accepted(confidence[outside], risk[outside], budget=budget)
     entities = {
         "found": int(labelled.sum()),

@@ -12,6 +12,9 @@ _COMMON_WORDS = 100
 _FLATTENING_PER_SHIFT = 3.0
 # A model that learnt from few tokens was also calibrated on few, so its surest labels need a margin.
 _MARGIN_TOKENS = 1000
+# Further margins, chosen on held-out data. Even the surest entities are often labelled otherwise by people;
+# senses are learnt from few instances; and a decision list picks the luckiest of many rules.
+_MARGINS = {"spans": 0.5, "senses": 0.15, "decision-list": 0.3}
 
 
 def shift(lexicon: Lexicon, words: pl.Series) -> float:
@@ -28,31 +31,27 @@ def shift(lexicon: Lexicon, words: pl.Series) -> float:
     return max(float(distance) - len(common) / 4 * (1 / size + 1 / len(words)), 0)
 
 
-def likely_risk(confidence: Floats, shift: float) -> Floats:
-    """The best guess at each decision's chance of being wrong."""
-    return _flattened(confidence, _FLATTENING_PER_SHIFT * shift)
+def safety_margin(lexicon: Lexicon, *traits: str) -> float:
+    """The `margin` for making promises about a model with these traits: its kind, its method."""
+    return _MARGIN_TOKENS / _training_size(lexicon) + sum(_MARGINS.get(trait, 0) for trait in traits)
 
 
-def cautious_risk(confidence: Floats, shift: float, lexicon: Lexicon) -> Floats:
-    """The same with a safety margin, for making promises."""
-    return _flattened(confidence, _FLATTENING_PER_SHIFT * shift + _MARGIN_TOKENS / _training_size(lexicon))
+def risk(confidence: Floats, shift: float, margin: float = 0) -> Floats:
+    """Each decision's chance of being wrong, once its log-odds are flattened. That never lowers it."""
+    power = 1 / (1 + _FLATTENING_PER_SHIFT * shift + margin)
+    right, wrong = confidence**power, (1 - confidence) ** power
+    return np.asarray(np.maximum(wrong / (right + wrong), 1 - confidence))
 
 
-def lowest_accepted(confidence: Floats, risk: Floats, *, rate: float = 0, budget: float = 0) -> float | None:
+def lowest_accepted(confidence: Floats, risks: Floats, *, rate: float = 0, budget: float = 0) -> float | None:
     """The lowest confidence at and above which the expected errors are within what is allowed.
 
     That is `rate` for each accepted decision, plus `budget`. None if no decision can be accepted.
     """
     levels, level_of = np.unique(-confidence, return_inverse=True)
-    excess = np.cumsum(np.bincount(level_of, risk - rate))
+    excess = np.cumsum(np.bincount(level_of, risks - rate))
     within = np.flatnonzero(excess <= budget)
     return float(-levels[within[-1]]) if len(within) else None
-
-
-def _flattened(confidence: Floats, amount: float) -> Floats:
-    """The chance of error once the log-odds are divided by 1 + `amount`. It never falls."""
-    right, wrong = (chance ** (1 / (1 + amount)) for chance in (confidence, 1 - confidence))
-    return np.asarray(np.maximum(wrong / (right + wrong), 1 - confidence))
 
 
 def _training_size(lexicon: Lexicon) -> int:
