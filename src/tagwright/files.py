@@ -2,12 +2,15 @@
 
 import gzip
 import os
+import re
 import shutil
 import sys
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import cached_property
 from pathlib import Path
+from typing import IO, Any
 
 from tagwright.errors import TagwrightError
 
@@ -15,26 +18,129 @@ FilePath = str | os.PathLike[str]
 
 STANDARD_STREAM = "-"
 _GZIP_MAGIC = b"\x1f\x8b"
+_URL = re.compile(r"(?:\w+::)*[a-z][a-z0-9+]+://")
+_CHUNK_BYTES = 16 << 20
+# Real corpora unpack to 3 to 20 times their size.
+_MOST_TIMES_UNPACKED, _ALWAYS_UNPACKED_BYTES = 100, 64 << 20
 
 
 def display_name(path: FilePath) -> str:
     return "standard input" if path == STANDARD_STREAM else str(path)
 
 
+def is_url(path: FilePath) -> bool:
+    return isinstance(path, str) and bool(_URL.match(path))
+
+
+def remote(url: FilePath) -> tuple[Any, str]:
+    """The fsspec file system that holds a URL, and the path within it."""
+    try:
+        from fsspec.core import url_to_fs
+
+        system, path = url_to_fs(url)
+    except (ImportError, ValueError) as error:
+        advice = "URLs need pip install 'tagwright[cluster]', and fsspec's package for their protocol."
+        raise TagwrightError(f"{error}. {advice}", url) from error
+    return system, path
+
+
+def is_folder(path: FilePath) -> bool:
+    if is_url(path):
+        system, inner = remote(path)
+        return bool(system.isdir(inner))
+    return path != STANDARD_STREAM and os.path.isdir(path)  # noqa: PTH112  # Path("") would be a folder
+
+
+def check_unpacked(size: int, packed: int, name: str) -> None:
+    """Refuse a small file that would fill the memory."""
+    if size > max(_ALWAYS_UNPACKED_BYTES, _MOST_TIMES_UNPACKED * packed):
+        raise TagwrightError(
+            f"it unpacks to over {_ALWAYS_UNPACKED_BYTES >> 20} MB and over {_MOST_TIMES_UNPACKED} times its "
+            "size, which is the limit. If it is sound, give it unpacked, as plain text or CSV.",
+            name,
+        )
+
+
+class InputFile:
+    """A file, a URL or standard input, which can be read any number of times.
+
+    position: how far the latest reading has got, before unpacking.
+    """
+
+    def __init__(self, path: FilePath) -> None:
+        self.path, self.name, self.position = path, display_name(path), 0
+
+    @cached_property
+    def _copy(self) -> IO[bytes] | None:
+        """What came through a pipe: in memory, or in a nameless temporary file if it is large."""
+        if self.path != STANDARD_STREAM and (is_url(self.path) or Path(self.path).is_file()):
+            return None
+        from tempfile import SpooledTemporaryFile
+
+        copy = SpooledTemporaryFile(_CHUNK_BYTES)  # noqa: SIM115
+        piped = self.path == STANDARD_STREAM
+        with nullcontext(sys.stdin.buffer) if piped else Path(self.path).open("rb") as pipe:
+            shutil.copyfileobj(pipe, copy)
+        return copy
+
+    def _raw(self) -> AbstractContextManager[Any]:
+        if self._copy is not None:
+            return nullcontext(self._copy)
+        if is_url(self.path):
+            system, inner = remote(self.path)
+            return system.open(inner, "rb")  # type: ignore[no-any-return]
+        return Path(self.path).open("rb")
+
+    @contextmanager
+    def _open(self) -> Iterator[IO[bytes]]:
+        try:
+            with self._raw() as raw:
+                yield raw
+        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+            message = f"the gzip data is damaged ({error}). Get a fresh copy of the file."
+            raise TagwrightError(message, self.name) from error
+        except OSError as error:
+            message = f"cannot read it: {error.strerror or type(error).__name__}. Check the path."
+            raise TagwrightError(message, self.name) from error
+
+    @cached_property
+    def size(self) -> int:
+        with self._open() as raw:
+            return raw.seek(0, os.SEEK_END)
+
+    def chunks(self, size: int = _CHUNK_BYTES, *, unpack: bool = True) -> Iterator[bytes]:
+        """The content, unpacked if it is gzipped."""
+        with self._open() as raw:
+            raw.seek(0)
+            packed = unpack and raw.read(2) == _GZIP_MAGIC
+            position = raw.seek(0)
+            stream = gzip.GzipFile(fileobj=raw, mode="rb") if packed else raw
+            while chunk := stream.read(size):
+                self.position = position = raw.tell()
+                yield chunk
+                raw.seek(position)  # Every reading of a pipe shares its one copy.
+
+    def check_held(self, size: int) -> None:
+        if size > _ALWAYS_UNPACKED_BYTES:
+            check_unpacked(size, self.size, self.name)
+
+    def joined(self, chunks: Iterable[bytes]) -> bytes:
+        held, size = [], 0
+        for chunk in chunks:
+            held.append(chunk)
+            self.check_held(size := size + len(chunk))
+        return b"".join(held)
+
+    def read(self) -> bytes:
+        return self.joined(self.chunks())
+
+
 def read_bytes(path: FilePath) -> bytes:
     """The content of a file or of standard input, unpacked if it is gzipped."""
-    try:
-        data = sys.stdin.buffer.read() if path == STANDARD_STREAM else Path(path).read_bytes()
-    except OSError as error:
-        raise TagwrightError(f"cannot read it: {error.strerror}. Check the path.", path) from error
-    try:
-        return gzip.decompress(data) if data.startswith(_GZIP_MAGIC) else data
-    except (OSError, EOFError, zlib.error) as error:
-        message = f"the gzip data is damaged ({error}). Get a fresh copy of the file."
-        raise TagwrightError(message, display_name(path)) from error
+    return InputFile(path).read()
 
 
-def decode(data: bytes, name: str, encoding: str | None = None) -> str:
+def decode(data: bytes, name: str, encoding: str | None = None, first_line: int = 1) -> str:
     """Text from bytes, without a byte-order mark."""
     try:
         return data.decode(encoding or "utf-8").removeprefix("\ufeff")
@@ -45,7 +151,7 @@ def decode(data: bytes, name: str, encoding: str | None = None) -> str:
             f"byte 0x{data[error.start]:02x} is not valid {error.encoding}. "
             "Name the file's encoding with --encoding, such as cp1252 or utf-16."
         )
-        raise TagwrightError(message, name, data.count(b"\n", 0, error.start) + 1) from error
+        raise TagwrightError(message, name, data.count(b"\n", 0, error.start) + first_line) from error
 
 
 def read_text(path: FilePath, encoding: str | None = None) -> str:
@@ -53,15 +159,29 @@ def read_text(path: FilePath, encoding: str | None = None) -> str:
 
 
 @contextmanager
+def _as_our_error(path: FilePath) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise TagwrightError(f"cannot write it: {error.strerror or error}.", path) from error
+
+
+def _scratch_name(name: str) -> str:
+    return f".{name[:50]}.{os.urandom(6).hex()}.part"
+
+
+@contextmanager
 def replacing(path: FilePath) -> Iterator[Path]:
     """A scratch path that takes the name `path` only if the block finishes."""
-    try:
+    with _as_our_error(path):
         if Path(path).is_char_device() or Path(path).is_fifo():
             # Renaming over a device or a pipe would destroy it, not write to it.
             yield Path(path)
             return
         target = Path(path).resolve()
-        scratch = target.with_name(f".{target.name[:50]}.{os.urandom(6).hex()}.part")
+        scratch = target.with_name(_scratch_name(target.name))
         try:
             yield scratch
             if target.is_file():
@@ -69,26 +189,82 @@ def replacing(path: FilePath) -> Iterator[Path]:
             scratch.replace(target)
         finally:
             scratch.unlink(missing_ok=True)
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        raise TagwrightError(f"cannot write it: {error.strerror or error}.", path) from error
+
+
+@contextmanager
+def _writing(path: FilePath) -> Iterator[IO[bytes]]:
+    if path == STANDARD_STREAM:
+        sys.stdout.flush()
+        with _as_our_error("standard output"):
+            yield sys.stdout.buffer
+            sys.stdout.buffer.flush()
+    elif is_url(path):
+        system, inner = remote(path)
+        folder, _, name = inner.rpartition("/")
+        scratch = f"{folder}/{_scratch_name(name)}"
+        with _as_our_error(path):
+            try:
+                with system.open(scratch, "wb") as stream:
+                    yield stream
+                system.mv(scratch, inner)
+            finally:
+                if system.exists(scratch):
+                    system.rm_file(scratch)
+    else:
+        with replacing(path) as local, local.open("wb") as stream:
+            yield stream
+
+
+def write_chunks(path: FilePath, chunks: Iterable[bytes]) -> None:
+    """Write a whole file or none of it, gzipped if its name ends in `.gz`; or write to `-`."""
+    with _writing(path) as stream:
+        packer = zlib.compressobj(3, wbits=31) if str(path).lower().endswith(".gz") else None
+        for chunk in chunks:
+            stream.write(packer.compress(chunk) if packer else chunk)
+        stream.write(packer.flush() if packer else b"")
 
 
 def write_bytes(path: FilePath, data: bytes) -> None:
-    """Write a whole file or none of it, gzipped if its name ends in `.gz`."""
-    if str(path).lower().endswith(".gz"):
-        data = gzip.compress(data, compresslevel=3, mtime=0)
-    with replacing(path) as scratch:
-        scratch.write_bytes(data)
+    write_chunks(path, [data])
 
 
-def check_output(path: FilePath, spare: Iterable[FilePath] = ()) -> None:
-    """Refuse, before any long work, an output that cannot be written or would replace a file to `spare`."""
+def make_folder(path: FilePath) -> None:
+    with _as_our_error(path):
+        if is_url(path):
+            system, inner = remote(path)
+            system.makedirs(inner, exist_ok=True)
+        else:
+            Path(path).mkdir(parents=True, exist_ok=True)
+
+
+def check_output(path: FilePath, spare: Iterable[FilePath] = (), *, folder: bool = False) -> None:
+    """Refuse, before any long work, an output that cannot be written or would replace a file to `spare`.
+
+    folder: the output may be a folder.
+    """
     target = Path(path)
-    if target.is_dir():
+    if path == STANDARD_STREAM:
+        return
+    if is_folder(path) and not folder:
         raise TagwrightError("this is a folder. Name a file to write.", path)
+    if (own := identity(path)) and any(own == identity(other) for other in spare):
+        raise TagwrightError("this is one of the inputs, and would be lost. Name another output.", path)
+    if is_url(path) or (target.exists() and not target.is_file()):
+        return
     if not target.parent.is_dir():
         raise TagwrightError(f"there is no folder {target.parent}. Create it first.", path)
-    if target.is_file() and any(Path(other).is_file() and target.samefile(other) for other in spare):
-        raise TagwrightError("this is one of the inputs, and would be lost. Name another output.", path)
+    if not os.access(target.resolve().parent, os.W_OK):
+        raise TagwrightError("cannot write it: its folder is read-only. Name another output.", path)
+
+
+def identity(path: FilePath) -> object:
+    """What is equal for two names of one file, and None if there is no such file."""
+    if is_url(path):
+        system, inner = remote(path)
+        if "file" not in system.protocol:
+            return system.unstrip_protocol(inner)
+        path = inner
+    if not os.path.isfile(path):  # noqa: PTH113  # Path raises on a name that is too long
+        return None
+    status = Path(path).stat()
+    return status.st_dev, status.st_ino

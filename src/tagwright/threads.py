@@ -1,13 +1,20 @@
 """Sharing work that releases the GIL among the processor's cores."""
 
-from collections.abc import Callable, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from itertools import islice
+from typing import Any, TypeVar
 
 import polars as pl
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+# Applies a job to each of a stream of items, and gives the results in order.
+Runner = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
+
+# This bounds memory on a machine with many cores. Polars and the taggers share each job among the rest.
+_MOST_LARGE_JOBS = 4
 
 
 def in_parallel(job: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
@@ -16,3 +23,22 @@ def in_parallel(job: Callable[[Item], Result], items: Sequence[Item]) -> list[Re
         return [job(item) for item in items]
     with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
         return list(pool.map(job, items))
+
+
+def in_order(job: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """The same for a stream of large items, of which only a few are held at a time."""
+    threads = min(pl.thread_pool_size(), _MOST_LARGE_JOBS)
+    pool = ThreadPoolExecutor(threads)
+    try:
+        yield from read_ahead((pool.submit(job, item) for item in items), threads + 1)
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def read_ahead(futures: Iterator[Any], count: int) -> Iterator[Any]:
+    """The results in order. `futures` starts each job as it is drawn, which is `count` jobs early."""
+    pending = deque(islice(futures, count))
+    while pending:
+        result = pending.popleft().result()
+        pending.extend(islice(futures, 1))
+        yield result

@@ -4,7 +4,14 @@ import numpy as np
 import pytest
 
 import tagwright as tw
-from tagwright.scoring.statistics import f1_interval, holm, permutation_p_values, proportion_interval, verdict
+from tagwright.scoring.statistics import (
+    Spread,
+    f1_interval,
+    holm,
+    permutation_p_values,
+    proportion_interval,
+    verdict,
+)
 
 
 @pytest.mark.parametrize(("hits", "cases"), [(0, 7), (3, 3), (81, 263)])
@@ -12,7 +19,9 @@ def test_independent_cases_get_wilsons_interval(hits, cases):
     from scipy.stats import binomtest
 
     expected = binomtest(hits, cases).proportion_ci(method="wilson")
-    assert proportion_interval(np.arange(cases) < hits, np.ones(cases)) == pytest.approx(tuple(expected))
+    assert proportion_interval(Spread.of(np.arange(cases) < hits, np.ones(cases))) == pytest.approx(
+        tuple(expected)
+    )
 
 
 def test_intervals_cover_the_truth_when_errors_come_in_clusters():
@@ -21,7 +30,8 @@ def test_intervals_cover_the_truth_when_errors_come_in_clusters():
     for _ in range(1000):
         cases = rng.integers(1, 30, 150)
         hits = rng.binomial(cases, rng.beta(4, 1, 150))
-        (low, high), (f1_low, f1_high) = proportion_interval(hits, cases), f1_interval(hits, cases - hits)
+        spread = Spread.of(hits, cases)
+        (low, high), (f1_low, f1_high) = proportion_interval(spread), f1_interval(spread)
         covered += low <= 0.8 <= high, f1_low <= 1.6 / 1.8 <= f1_high
     assert covered / 1000 == pytest.approx([0.95, 0.95], abs=0.02)
 

@@ -1,15 +1,14 @@
 """`tagwright convert`."""
 
-from dataclasses import replace
+from dataclasses import asdict
 from typing import Annotated
 
 from cyclopts import Parameter
 
-from tagwright import formats
-from tagwright.cli.options import DEFAULT_READING, Reading
-from tagwright.cli.output import note
+from tagwright.cli.options import DEFAULT_READING, Reading, Scheduler
+from tagwright.cli.output import conclude, progress_bar
 from tagwright.errors import TagwrightError, quote
-from tagwright.formats import conversion
+from tagwright.workflows.jobs import convert_files
 
 Path = Annotated[str, Parameter(allow_leading_hyphen=True)]
 
@@ -23,6 +22,7 @@ def convert(
     scheme: str | None = None,
     rename: list[str] | None = None,
     layer: str | None = None,
+    scheduler: Scheduler = None,
     reading: Reading = DEFAULT_READING,
 ) -> None:
     """Write a file in another format or span scheme, and say what the new format cannot hold.
@@ -35,6 +35,7 @@ def convert(
         A file, a folder, or - for standard input.
     target
         The file to write, or - for standard output. Its extension chooses the format.
+        A folder, such as `out/`, gets a file per input, and a second run goes on where the first stopped.
     to
         The format to write, such as conllu, columns, csv, jsonl, doccano, prodigy, brat or word/tag.
     scheme
@@ -45,15 +46,19 @@ def convert(
         The layer to change, and the one to write in a format that holds only one.
     """
     names = dict(map(_renaming, rename or ()))
-    corpus = reading.read(source, [layer])
-    if scheme or names:
-        corpus = conversion.convert(corpus, scheme=scheme, rename=names, layer=layer)
-    else:
-        corpus = replace(
-            corpus, usual_layer=corpus.layer_name(layer) if layer else corpus.usual_layer, notes=()
+    with progress_bar("Converting") as progress:
+        done = convert_files(
+            source,
+            target,
+            to=to,
+            scheme=scheme,
+            rename=names,
+            layer=layer,
+            scheduler=scheduler,
+            progress=progress,
+            **asdict(reading),
         )
-    for remark in (*corpus.notes, *formats.write(corpus, target, format=to)):
-        note(remark)
+    conclude(done, target)
 
 
 def _renaming(pair: str) -> tuple[str, str]:

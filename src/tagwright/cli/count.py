@@ -1,18 +1,20 @@
 """`tagwright count`"""
 
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import replace
-from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter, validators
 
 from tagwright.cli.judging import TableStyle, as_json
-from tagwright.cli.options import DEFAULT_READING, Reading
-from tagwright.cli.output import note
+from tagwright.cli.options import DEFAULT_READING, Reading, Scheduler
+from tagwright.cli.output import note, progress_bar
 from tagwright.entities import Aliases, Counts
 from tagwright.entities.counts import TOP, ChartKind
 from tagwright.errors import TagwrightError, quote
+from tagwright.files import check_output
+from tagwright.formats.outline import filled_layers
 from tagwright.report.chart import chart_format
 from tagwright.report.counts import View, mentions_table
 from tagwright.report.tables import lay_out
@@ -35,6 +37,7 @@ def count(
     plot: str | None = None,
     chart: ChartKind = "names",
     report: str | None = None,
+    scheduler: Scheduler = None,
     reading: Reading = DEFAULT_READING,
 ) -> None:
     """Count who and what is named, or the labels of any other layer.
@@ -79,15 +82,26 @@ def count(
     listed, tagger = Aliases.of(aliases), load(model) if model else None
     if tagger and not reading.language:
         reading = replace(reading, language=tagger.language)
-    corpus = reading.read(files, [layer])
-    _refuse_overwriting(
-        [*corpus.documents["path"].drop_nulls().unique(), model, aliases], plot, report, write_aliases
-    )
-    if tagger is None and not counting.has_labels(corpus):
-        note(f"There are no labels here, so {counting.default_model(layer, reading.language)} gives them.")
-    counts = counting.count(
-        corpus, tagger, layer=layer, language=reading.language, aliases=listed, types=type
-    )
+    with ExitStack() as stack:
+        inputs = stack.enter_context(reading.inputs(files, [layer]))
+        for path in filter(None, (plot, report, write_aliases)):
+            check_output(path, [*(file.path for file in inputs.files), *filter(None, (model, aliases))])
+        if mentions is not None or report or (plot and chart == "positions"):
+            inputs.hold_whole()
+        if tagger is None and not filled_layers(inputs.first.corpus):
+            note(
+                f"There are no labels here, so {counting.default_model(layer, reading.language)} gives them."
+            )
+        inputs.progress = stack.enter_context(progress_bar("Counting"))
+        counts = counting.count(
+            inputs,
+            tagger,
+            layer=layer,
+            language=reading.language,
+            aliases=listed,
+            types=type,
+            scheduler=scheduler,
+        )
     if unused := sorted(set(listed.identifiers.values()) - set(counts.forms["id"])):
         note(f"{aliases}: {len(unused):,} of its identifiers went unused, such as {quote(unused[0])}.")
     if mentions is not None:
@@ -113,12 +127,3 @@ def _write(
         counts.plot(chart, top=top).save(plot)
     for path in filter(None, (aliases, report, plot)):
         note(f"Wrote {path}.")
-
-
-def _refuse_overwriting(inputs: list[str | None], *outputs: str | None) -> None:
-    read = {Path(path).resolve() for path in inputs if path}
-    for path in outputs:
-        if path and Path(path).resolve() in read:
-            raise TagwrightError(
-                "this is one of the inputs, and would be overwritten. Give another name.", path
-            )

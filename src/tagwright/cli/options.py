@@ -1,13 +1,21 @@
 """Options that several commands share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
+from typing import Annotated, Any
 
 from cyclopts import Parameter
 
 from tagwright import formats
 from tagwright.cli.output import note
 from tagwright.corpus import Corpus
+from tagwright.formats.blocks import Inputs
+from tagwright.formats.reading import reading_options
+
+Scheduler = Annotated[
+    str | None, Parameter(help="The address of a Dask scheduler, whose workers are to do the work.")
+]
 
 
 @Parameter(name="*", group="Reading")
@@ -43,6 +51,19 @@ class Reading:
         for remark in corpus.notes:
             note(remark)
         return corpus
+
+    @contextmanager
+    def inputs(
+        self, paths: str | Sequence[str], layers: Sequence[str | None] = (), **keywords: Any
+    ) -> Iterator[Inputs]:
+        """The same, to go through in blocks. The notes are shown afterwards, even after an error."""
+        options = reading_options(**asdict(self), layers=[name for name in layers if name])
+        inputs = Inputs(paths, options, **keywords)
+        try:
+            yield inputs
+        finally:
+            for remark in inputs.notes:
+                note(remark)
 
 
 DEFAULT_READING = Reading()

@@ -1,12 +1,18 @@
 """`tagwright score`."""
 
+from contextlib import ExitStack
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from tagwright import scoring
 from tagwright.cli.judging import DEFAULT_JUDGING, DEFAULT_SHOWING, Judging, Models, Showing, note_layers
-from tagwright.cli.options import DEFAULT_READING, Reading
-from tagwright.corpus import Corpus
+from tagwright.cli.options import DEFAULT_READING, Reading, Scheduler
+from tagwright.cli.output import progress_bar
 from tagwright.scoring.scorer import RESAMPLES, short_names
+from tagwright.workflows.cluster import runner
+from tagwright.workflows.scoring import score_inputs
+
+if TYPE_CHECKING:
+    from tagwright.taggers import Tagger
 
 
 def score(
@@ -18,6 +24,7 @@ def score(
     predicted_layer: str | None = None,
     resamples: int = RESAMPLES,
     seed: int = 0,
+    scheduler: Scheduler = None,
     judging: Judging = DEFAULT_JUDGING,
     showing: Showing = DEFAULT_SHOWING,
     reading: Reading = DEFAULT_READING,
@@ -45,29 +52,38 @@ def score(
     """
     showing.check([gold, *predicted, train, reading.key])
     layers = [judging.layer, predicted_layer]
-    truth = reading.read(gold, layers)
     # The key holds gold's answers: read with the other files, it would make them all right.
     others = replace(reading, key=None)
-    outputs = [others.read(path, layers) for path in predicted]
-    outputs += [_tagged(truth, name, showing) for name in models]
-    result = scoring.score(
-        truth,
-        *outputs,
-        predicted_layer=predicted_layer,
-        train=None if train is None else others.read(train, layers),
-        names=short_names([*predicted, *models]) or None,
-        resamples=resamples,
-        seed=seed,
-        **judging.keywords(),
-    )
+    taggers = [*map(_load, models)]
+    with ExitStack() as stack:
+        truth = stack.enter_context(reading.inputs(gold, layers, run=stack.enter_context(runner(scheduler))))
+        outputs = [stack.enter_context(others.inputs(path, layers)) for path in predicted]
+        training = None if train is None else others.read(train, layers)
+        truth.progress = stack.enter_context(progress_bar("Scoring"))
+        result = score_inputs(
+            truth,
+            outputs,
+            taggers,
+            show=[*showing.parts, *["all"] * showing.uses_evidence],
+            evidence=[_shows_evidence(tagger, showing) for tagger in taggers],
+            predicted_layer=predicted_layer,
+            train=training,
+            names=short_names([*predicted, *models]) or None,
+            resamples=resamples,
+            seed=seed,
+            **judging.keywords(),
+        )
     note_layers([("gold", result[0].gold), *((one.name, one.judgement.side) for one in result.systems)])
     showing.emit(result, result)
 
 
-def _tagged(corpus: Corpus, name: str, showing: Showing) -> Corpus:
+def _load(name: str) -> "Tagger":
     from tagwright.taggers import load
 
-    model = load(name)
-    # Which rule decided is the point of a rule list; elsewhere evidence is costly, and waits to be asked for.
+    return load(name)
+
+
+def _shows_evidence(model: "Tagger", showing: Showing) -> bool:
+    """Which rule decided is the point of a rule list; elsewhere evidence is costly, and must be asked for."""
     has_rules = model.engine != "crf" and model.lexicon is not None
-    return model.tag(corpus, evidence=showing.uses_evidence or (has_rules and not showing.json))
+    return showing.uses_evidence or (has_rules and not showing.json)

@@ -1,28 +1,61 @@
 """`tagwright tag`."""
 
+from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Annotated
 
 from cyclopts import Parameter
 
-from tagwright import formats, taggers
-from tagwright.cli.options import DEFAULT_READING, Reading
-from tagwright.cli.output import note
+from tagwright.cli.options import DEFAULT_READING, Reading, Scheduler
+from tagwright.cli.output import conclude, progress_bar
+from tagwright.errors import TagwrightError
 from tagwright.files import STANDARD_STREAM
-from tagwright.taggers.loading import ENGLISH_MODELS
+from tagwright.workflows.tagging import tag_files
 
 
 def tag(
-    files: list[str],
-    /,
-    *,
-    model: Annotated[list[str] | None, Parameter(alias="-m")] = None,
-    output: Annotated[str, Parameter(alias="-o")] = STANDARD_STREAM,
+    *files: str,
+    model: Annotated[Sequence[str], Parameter(alias="-m", show_default=False)] = (),
+    output: Annotated[str, Parameter(alias="-o", show_default=False)] = STANDARD_STREAM,
+    layer: Annotated[Sequence[str], Parameter(show_default=False)] = (),
+    to: str | None = None,
+    confidence: bool = False,
+    scheduler: Scheduler = None,
     reading: Reading = DEFAULT_READING,
 ) -> None:
-    """Label the words of files."""
-    models = [taggers.load(name) for name in model or ENGLISH_MODELS]
-    corpus = reading.read(files)
-    for tagger in models:
-        corpus = tagger.tag(corpus)
-    for remark in formats.write(corpus, output):
-        note(remark)
+    """Label the words of files.
+
+    Example: `tagwright tag letters/ -m en-upos -m en-ner -o tagged/`
+
+    Parameters
+    ----------
+    files
+        Texts, corpus files, folders or URLs; `-` is standard input.
+    model
+        A model file or a built-in name. Repeat it for several. By default: en-upos, en-xpos and en-ner.
+    output
+        The file to write, instead of standard output. A folder, such as `tagged/`, gets a file per input,
+        and a second run goes on where the first stopped.
+    layer
+        The layer to put the model's labels in, instead of its own. With several models, give one for each.
+    to
+        The format to write, such as conllu, columns, csv or jsonl. By default, the output's extension or
+        the input decides.
+    confidence
+        Add a column that says how sure each label is, from 0 to 1.
+    """
+    if not files:
+        raise TagwrightError("there is nothing to tag. Give a file, a folder, or - for standard input.")
+    with progress_bar("Tagging") as progress:
+        done = tag_files(
+            files,
+            output,
+            list(model),
+            layer=layer,
+            to=to,
+            confidence=confidence,
+            scheduler=scheduler,
+            progress=progress,
+            **asdict(reading),
+        )
+    conclude(done, output)

@@ -2,7 +2,7 @@
 
 import difflib
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePath
@@ -26,6 +26,7 @@ ChartKind = Literal["names", "types", "pie", "positions"]
 
 RATE_BASE = 10_000
 TOP = 20
+_COUNT = pl.col("count").sum()
 _FORM_SCHEMA = pl.Schema({"form": pl.String, "type": pl.String, "count": pl.UInt32, "id": pl.String})
 
 
@@ -33,29 +34,41 @@ _FORM_SCHEMA = pl.Schema({"form": pl.String, "type": pl.String, "count": pl.UInt
 class Counts:
     """The counts of one layer. Every `rate` is per 10,000 tokens.
 
-    mentions: a row per mention, with its tokens `start` and `end`, `type`, `form`, `document` and `id`.
+    tallies: rows of `document`, `form`, `type` and `count`, with the `id` of their entity.
+    sizes: a row per document, with its `name`, `path` and `tokens`.
     forms: a row per `form` and `type`, with its `count` and the `id` of its entity, commonest first.
     language: the one whose endings were grouped, if any.
+    labelled: gives the corpus. If files were counted in blocks, it reads and labels them again.
     """
 
-    corpus: Corpus
     layer: str
     kind: Kind
     language: str | None
-    mentions: pl.DataFrame
+    tallies: pl.DataFrame
+    sizes: pl.DataFrame
     forms: pl.DataFrame
+    labelled: Callable[[], Corpus]
 
     @classmethod
     def of(
-        cls, corpus: Corpus, layer: str, language: str | None, aliases: Aliases, types: Sequence[str] = ()
+        cls,
+        tallies: pl.DataFrame,
+        sizes: pl.DataFrame,
+        labelled: Callable[[], Corpus],
+        *,
+        layer: str,
+        kind: Kind,
+        language: str | None,
+        aliases: Aliases,
+        types: Sequence[str] = (),
     ) -> Self:
-        """Count a layer of a labelled corpus, or only the given types of it."""
-        kind, mentions = corpus.kind(layer), find_mentions(corpus, layer)
+        """Group the forms in the tallies of a layer, or of only the given types of it."""
         if types:
-            mentions = mentions.filter(pl.col("type").is_in(_known_types(types, mentions["type"])))
+            known = _known_types(types, tallies["type"].unique().cast(pl.String))
+            tallies = tallies.filter(pl.col("type").is_in(known))
         if kind != "spans":
             language = None  # the rules for endings are for names alone
-        counted = mentions.group_by("form", "type").len("count")
+        counted = tallies.group_by("form", "type").agg(_COUNT).cast({pl.Categorical: pl.String})
         counted = counted.sort("count", "form", "type", descending=[True, False, False])
         parts = [
             part.with_columns(id=pl.Series(_identifiers(part, str(entity_type), language, aliases)))
@@ -63,18 +76,41 @@ class Counts:
         ]
         forms = pl.concat([_FORM_SCHEMA.to_frame(), *parts])
         forms = forms.sort("count", "form", "type", descending=[True, False, False])
-        mentions = mentions.join(forms.drop("count"), on=["form", "type"], maintain_order="left")
-        return cls(corpus, layer, kind, language, mentions, forms)
+        identifiers = forms.drop("count").cast(pl.Categorical)
+        tallies = tallies.join(identifiers, on=["form", "type"])
+        return cls(layer, kind, language, tallies, sizes, forms, labelled)
+
+    @cached_property
+    def tokens(self) -> int:
+        return int(self.sizes["tokens"].sum())
+
+    @cached_property
+    def total(self) -> int:
+        """The number of mentions."""
+        return int(self.forms["count"].sum())
+
+    @cached_property
+    def corpus(self) -> Corpus:
+        return self.labelled()
+
+    @cached_property
+    def mentions(self) -> pl.DataFrame:
+        """A row per mention, with its tokens `start` and `end`, `type`, `form`, `document` and `id`."""
+        found = find_mentions(self.corpus, self.layer)
+        return found.join(self.forms.drop("count"), on=["form", "type"], maintain_order="left")
 
     @cached_property
     def entities(self) -> pl.DataFrame:
         """A row per entity, commonest first: `id`, `name`, `type`, `count`, `rate`, `documents`, `forms`."""
-        table = self.mentions.group_by("id").agg(
-            pl.col("type").mode().min(), count=pl.len(), documents=pl.col("document").n_unique()
+        by_type = (
+            self.forms.group_by("id", "type").agg(_COUNT).sort("count", "type", descending=[True, False])
         )
+        spread = self.tallies.group_by("id").agg(documents=pl.col("document").n_unique())
+        table = by_type.group_by("id").agg(pl.col("type").first(), _COUNT)
+        table = table.join(spread.cast({"id": pl.String}), on="id")
         forms = self._forms_by_id
         names = [grouping.display_name(forms[entity], self.language) for entity in table["id"]]
-        table = table.with_columns(name=pl.Series(names, dtype=pl.String), rate=self._rate(len(self.corpus)))
+        table = table.with_columns(name=pl.Series(names, dtype=pl.String), rate=self._rate(self.tokens))
         listed = self.forms.group_by("id", "form", maintain_order=True).agg(pl.col("count").sum())
         listed = listed.group_by("id").agg(forms=pl.struct("form", "count"))
         table = table.join(listed, on="id").sort("count", "name", "id", descending=[True, False, False])
@@ -83,25 +119,23 @@ class Counts:
     @cached_property
     def types(self) -> pl.DataFrame:
         """A row per `type`, with its `count`, its `share` of the mentions, its `rate` and its `entities`."""
-        table = self.mentions.group_by("type").agg(count=pl.len(), entities=pl.col("id").n_unique())
-        share = pl.col("count") / len(self.mentions)
-        table = table.select("type", "count", share.alias("share"), self._rate(len(self.corpus)), "entities")
+        table = self.forms.group_by("type").agg(_COUNT, entities=pl.col("id").n_unique())
+        share = pl.col("count") / self.total
+        table = table.select("type", "count", share.alias("share"), self._rate(self.tokens), "entities")
         return table.sort("count", "type", descending=[True, False])
 
     @cached_property
     def documents(self) -> pl.DataFrame:
         """A row per `document`, with its `name`, `path`, `tokens`, `count`, `rate` and `entities`."""
-        documents = self.corpus.documents
-        sizes = np.bincount(self.corpus.tokens["document"].to_numpy(), minlength=len(documents))
-        table = pl.DataFrame({"name": _document_names(documents), "path": documents["path"], "tokens": sizes})
-        found = self.mentions.group_by("document").agg(count=pl.len(), entities=pl.col("id").n_unique())
+        table = self.sizes.with_columns(name=pl.Series(_document_names(self.sizes), dtype=pl.String))
+        found = self.tallies.group_by("document").agg(_COUNT, entities=pl.col("id").n_unique())
         table = table.with_row_index("document").join(found, on="document", how="left", maintain_order="left")
         table = table.with_columns(pl.col("count", "entities").fill_null(0))
         return table.select(pl.exclude("entities"), self._rate(pl.col("tokens")).fill_nan(None), "entities")
 
     def by_document(self, column: Literal["id", "type"] = "id") -> pl.DataFrame:
         """A row per `document` and entity `id`, or `type`, that occurs in it, with its `count` and `rate`."""
-        table = self.mentions.group_by("document", column).len("count")
+        table = self.tallies.group_by("document", column).agg(_COUNT).cast({column: pl.String})
         table = table.join(self.documents.select("document", "name", "tokens"), on="document")
         table = table.select("document", "name", column, "count", self._rate(pl.col("tokens")))
         return table.sort("document", "count", column, descending=[False, True, False])
@@ -136,8 +170,8 @@ class Counts:
             "layer": self.layer,
             "kind": self.kind,
             "language": self.language,
-            "tokens": len(self.corpus),
-            "total": len(self.mentions),
+            "tokens": self.tokens,
+            "total": self.total,
             "entities": [{**row, "forms": dict(self._forms_by_id[row["id"]])} for row in entities],
             "types": dict(self.types.select("type", "count").iter_rows()),
             "documents": [{**row, "counts": within[row["document"]]} for row in self.documents.to_dicts()],

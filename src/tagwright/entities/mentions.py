@@ -25,6 +25,11 @@ def find_mentions(corpus: Corpus, layer: str) -> pl.DataFrame:
     return found.with_columns(composed(found["form"]), corpus.tokens["document"].gather(found["start"]))
 
 
+def tally(corpus: Corpus, layer: str) -> pl.DataFrame:
+    """The `count` of each `form` and `type` in each `document`."""
+    return find_mentions(corpus, layer).group_by("document", "form", "type").len("count")
+
+
 def phrases(corpus: Corpus, start: Ints, end: Ints) -> pl.Series:
     """The words of each range of tokens, with a space where the text had any white space."""
     members = pl.DataFrame({"start": start, "end": end}).select(token=pl.int_ranges("start", "end"))

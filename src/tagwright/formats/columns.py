@@ -12,7 +12,8 @@ from tagwright.corpus import Corpus, Layer
 from tagwright.errors import TagwrightError
 from tagwright.formats import roles
 from tagwright.formats.grid import MISSING, Edit, Grid
-from tagwright.formats.layout import DOCUMENT_MARK, MARKUP, METADATA, Layout, Sample, best_sample, work_out
+from tagwright.formats.layout import DOCUMENT_MARK, MARKUP, METADATA, Layout, Sample, work_out
+from tagwright.formats.outline import Outline
 from tagwright.formats.source import (
     SAMPLE_BYTES,
     Content,
@@ -23,7 +24,7 @@ from tagwright.formats.source import (
     refuse_characters,
 )
 
-_NEW_DOCUMENT = (
+NEW_DOCUMENT = (
     rf"^(?:{DOCUMENT_MARK}|#\s*(?:newdoc\b|(?:\w+:)?document_id\s*=|begin document)|\s*<(?:text|doc)[ >])"
 )
 _DOCUMENT_NAME = r"""^#.*?id\s*=\s*(.*\S)|\sid=["']([^"']*)"""
@@ -35,10 +36,6 @@ _ODD_ROWS = {"row": pl.Int64, "line": pl.String, "breaks": pl.Boolean, "remark":
 # TreeTagger's tags for the end of a sentence.
 _FINAL_STOPS = ["SENT", "$.", "FS"]
 _SENTENCE_MARKUP = r"^\s*</?(?:s|p|sentence)[ >]"
-
-
-def read(content: Content, options: Options) -> Corpus:
-    return parse(content, work_out(content, best_sample(content, options), options))
 
 
 def parse(content: Content, layout: Layout) -> Corpus:
@@ -61,7 +58,7 @@ def parse(content: Content, layout: Layout) -> Corpus:
     unbroken = corpus.sentence_count == 1 and len(corpus) > _LONG_SENTENCE
     notes = ["it has no sentence breaks, so it is one sentence."] * unbroken
     rewrite = partial(_rewrite, content, layout, rows)
-    shape = (layout.separator, layout.names, layout.quoted)
+    shape = (layout.separator, layout.names, layout.quoted and layout.format != "csv")
     return Original(layout.format, corpus, rewrite, content.coding, extras, layout.heading, shape).attached(
         layout.describe(), *notes
     )
@@ -120,7 +117,7 @@ def ragged_complaint(count: int, width: int) -> str:
 
 def document_starts(tokens: Ints, rows: Ints, lines: pl.Series) -> dict[int, str | None]:
     """The token that each document starts at, and its name, from the `lines` that are not tokens."""
-    if not len(lines) or not (opening := lines.str.contains(_NEW_DOCUMENT)).any():
+    if not len(lines) or not (opening := lines.str.contains(NEW_DOCUMENT)).any():
         return {}
     names = lines.filter(opening).str.extract_groups(_DOCUMENT_NAME).struct.unnest()
     starts = np.searchsorted(tokens, rows[opening.to_numpy()])
@@ -184,7 +181,7 @@ def _rewrite(content: Content, layout: Layout, rows: Ints, corpus: Corpus, chang
         else:
             end = grid.cell(targets, last)[1]
             edits.append(Edit(end, end, separator + labels))
-    if (declared := re.match(rb"#\s*global\.columns[^\r\n]*", content.data)) is not None:
+    if content.first_line == 1 and (declared := re.match(rb"#\s*global\.columns[^\r\n]*", content.data)):
         added = "".join(f" {name}" for name in changed if name not in layout.names)
         edits.append(Edit(np.array([declared.end()]), np.array([declared.end()]), pl.Series([added])))
     return grid.spliced(edits)
@@ -199,29 +196,13 @@ def _csv_cell(text: pl.Expr, separator: str) -> pl.Expr:
     return pl.when(text.str.contains_any([separator, '"', "\n", "\r"])).then(quoted).otherwise(text)
 
 
-def filled_layers(corpus: Corpus) -> list[str]:
-    """The layers worth a column: those with any label."""
-    return [name for name in corpus.layers if corpus.tokens[name].null_count() < len(corpus)]
-
-
-def _document_names(corpus: Corpus) -> pl.Series:
-    """Among several documents, one that is a whole file goes by its path."""
-    path = pl.col("path")
-    return corpus.documents.select(
-        pl.coalesce("name", pl.when(path.is_unique(), pl.len() > 1).then(path))
-    ).to_series()
-
-
 def token_table(corpus: Corpus) -> pl.DataFrame:
     """A row per token: its document if that matters, and its sentence, word and layers."""
-    table = corpus.tokens.select(pl.col("sentence").cast(pl.Int64) + 1, "word", *filled_layers(corpus))
-    names = corpus.documents["name"]
-    if len(names) <= 1 and not names.count():
+    outline = Outline.of(corpus)
+    table = corpus.tokens.select(pl.col("sentence").cast(pl.Int64) + 1, "word", *outline.layers)
+    if outline.keys is None:
         return table
-    names = _document_names(corpus)
-    if names.has_nulls() or names.is_duplicated().any():
-        names = pl.int_range(1, len(names) + 1, eager=True).cast(pl.String)
-    return table.insert_column(0, names.gather(corpus.tokens["document"]).alias("document"))
+    return table.insert_column(0, outline.keys.gather(corpus.tokens["document"]).alias("document"))
 
 
 def framed(corpus: Corpus, rows: pl.Expr, document: pl.Expr, opening: pl.Expr | str, closing: str) -> bytes:
@@ -232,9 +213,8 @@ def framed(corpus: Corpus, rows: pl.Expr, document: pl.Expr, opening: pl.Expr | 
     starts = np.unique(corpus.bounds)
     firsts = corpus.tokens[starts[:-1]]
     heads = corpus.documents.with_columns(head=document)["head"].fill_null("").gather(firsts["document"])
-    before = firsts.select(
-        pl.when(pl.col("document").is_first_distinct()).then(heads).otherwise(pl.lit("")) + opening
-    ).to_series()
+    is_new = pl.col("document").is_first_distinct() & (pl.col("document") >= int(Outline.of(corpus).resumes))
+    before = firsts.select(pl.when(is_new).then(heads).otherwise(pl.lit("")) + opening).to_series()
     lines = corpus.tokens.select(rows + "\n").to_series()
     lines.scatter(starts[:-1], before + lines.gather(starts[:-1]))
     return joined(lines.scatter(starts[1:] - 1, lines.gather(starts[1:] - 1) + closing))
@@ -242,27 +222,31 @@ def framed(corpus: Corpus, rows: pl.Expr, document: pl.Expr, opening: pl.Expr | 
 
 def document_comment(corpus: Corpus, unnamed: str) -> pl.Expr:
     """The line that opens each document, if there are several or they have names."""
-    named = "# newdoc id = " + pl.lit(_document_names(corpus)).str.replace_all(r"\s", " ") + "\n"
-    return named.fill_null(unnamed if len(corpus.documents) > 1 else "")
+    outline = Outline.of(corpus)
+    named = "# newdoc id = " + pl.lit(outline.titles).str.replace_all(r"\s", " ") + "\n"
+    return named.fill_null(unnamed if outline.several_documents else "")
 
 
 def write(corpus: Corpus, format: str) -> bytes:
     """CSV; or tab-separated columns, under a header only if their names could not be told without one."""
+    outline = Outline.of(corpus)
     if format == "csv":
-        return token_table(corpus).with_columns(_inert(pl.col(pl.String))).write_csv().encode()
-    layers = filled_layers(corpus)
+        table = token_table(corpus).with_columns(_inert(pl.col(pl.String)))
+        return table.write_csv(include_header=outline.opens).encode()
+    layers = outline.layers
     refuse_characters(corpus, ["word", *layers], "\t\r\n", "a column file")
     row = pl.concat_str("word", *(pl.col(name).fill_null(MISSING) for name in layers), separator="\t")
     if format == "vertical":
         name = pl.col("name").str.replace_all(r"""["'<>&\t\r\n]""", "_")
         text = ('<text id="' + name + '">\n').fill_null("<text>\n")
-        after_another = pl.when(pl.int_range(pl.len()) > corpus.tokens["document"][0]).then(
-            pl.lit("</text>\n")
-        )
-        body = framed(corpus, row, after_another.fill_null("") + text, "<s>\n", "</s>\n") + b"</text>\n"
+        follows = (pl.int_range(pl.len()) > corpus.tokens["document"][0]) | (not outline.opens)
+        after_another = pl.when(follows).then(pl.lit("</text>\n")).fill_null("")
+        body = framed(corpus, row, after_another + text, "<s>\n", "</s>\n") + b"</text>\n" * outline.closes
     else:
         mark = "\t".join([DOCUMENT_MARK, *["O"] * len(layers)]) + "\n\n"
         body = framed(corpus, row, document_comment(corpus, mark), "", "\n")
+    if not outline.opens:
+        return body
     names = ("word", *layers)
     for heading in ("", "\t".join(names) + "\n"):
         content = Content("", heading.encode() + body[: 2 * SAMPLE_BYTES])

@@ -14,11 +14,11 @@ from tagwright.errors import TagwrightError, quote
 from tagwright.formats.columns import (
     document_comment,
     document_starts,
-    filled_layers,
     framed,
     ragged_complaint,
 )
 from tagwright.formats.grid import MISSING, Edit, Grid
+from tagwright.formats.outline import filled_layers
 from tagwright.formats.source import Content, Options, Original, assemble, refuse_characters
 
 WIDTH = 10

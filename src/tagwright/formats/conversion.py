@@ -1,13 +1,15 @@
 """Changing the span scheme of a corpus, and the names of its labels."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import polars as pl
 
 from tagwright.arrays import dictionary_code
 from tagwright.corpus import Corpus
 from tagwright.errors import TagwrightError, quote
+from tagwright.formats.blocks import Block, Inputs
 from tagwright.spans import Scheme, Spans, TaggedSpans, TagSet, encode, scheme_named
 
 _OUTSIDE = "O"
@@ -30,38 +32,98 @@ def convert(
     >>> convert(tagged, scheme="BILOU", rename={"PER": "PERSON"}).to_lists("ner")
     [['B-PERSON', 'L-PERSON']]
     """
-    wanted, rename = scheme_named(scheme) if scheme else None, rename or {}
-    usual = corpus.layer_name(layer)
-    names = [
-        name for name in corpus.layers if name == usual or (layer is None and _has_prefixes(corpus, name))
-    ]
-    spanned = [name for name in names if corpus.kind(name) == "spans"]
-    if wanted and not spanned:
-        raise TagwrightError(
-            f"the layer {usual} has no spans to put in {wanted}. Choose another with --layer."
-        )
-    present = {label for name in names for label in _labels(corpus, name, name in spanned)}
-    if absent := rename.keys() - present:
-        choices = quote(", ".join(sorted(present)), 300)
-        raise TagwrightError(
-            f"there is no label {quote(min(absent))} to rename in {', '.join(names)}. It has {choices}."
-        )
-    notes = list[str]()
-    for name in names:
-        details = corpus.layers[name]
-        if details.table is not None:
-            table = details.table.with_columns(pl.col("label").replace(rename))
-            details = replace(
-                details, table=table.filter(pl.col("label") != _OUTSIDE) if name in spanned else table
+    asked = Conversion.asked(scheme, rename, layer).fitted(corpus)
+    asked.check_renames(asked.labels_in(corpus))
+    return asked(corpus)
+
+
+@dataclass(frozen=True)
+class Conversion:
+    """What `convert` was asked to do; and, once it is fitted, what it found out about the labels.
+
+    spanned: each layer to change, and whether it holds spans.
+    schemes: the scheme that each layer of spans is written in, if it has any span to show it.
+    """
+
+    scheme: Scheme | None
+    rename: Mapping[str, str]
+    layer: str | None
+    usual: str | None = None
+    spanned: Mapping[str, bool] = field(default_factory=dict)
+    schemes: Mapping[str, Scheme] = field(default_factory=dict)
+
+    @classmethod
+    def asked(cls, scheme: str | None, rename: Mapping[str, str] | None, layer: str | None) -> Self:
+        return cls(scheme_named(scheme) if scheme else None, dict(rename or {}), layer)
+
+    def fitted(self, corpus: Corpus) -> Self:
+        if not (self.scheme or self.rename or self.layer):
+            return self
+        usual = corpus.layer_name(self.layer)
+        spanned = self._changing(corpus, usual)
+        if self.scheme and not any(spanned.values()):
+            raise TagwrightError(
+                f"the layer {usual} has no spans to put in {self.scheme}. Choose another with --layer."
             )
-        if name not in spanned:
-            labels = corpus.tokens[name].replace(rename)
-        elif wanted or rename.keys() & _labels(corpus, name, True):
-            labels = _respelt(corpus, name, wanted, rename, notes)
-        else:
-            continue
-        corpus = corpus.with_layer(name, labels, details)
-    return replace(corpus, usual_layer=usual, notes=tuple(notes))
+        found = {name: _decoded(corpus, name)[1] for name, spans in spanned.items() if spans}
+        schemes = {name: tagged.scheme() for name, tagged in found.items() if tagged.letters}
+        spanned = {name: spans for name, spans in spanned.items() if corpus.tokens[name].count()}
+        return replace(self, usual=usual, spanned=spanned, schemes=schemes)
+
+    def prepared(self, inputs: Inputs) -> Self:
+        """Fitted to the first block. Later ones are searched only for a label to rename that it lacks."""
+        fitted, present = self.fitted(inputs.first.corpus), set[str]()
+        if self.rename.keys() - fitted.labels_in(inputs.first.corpus):
+            for labels in inputs.map(fitted._labels_in_block):
+                if self.rename.keys() <= (present := present | labels):
+                    break
+            fitted.check_renames(present)
+        return fitted
+
+    def fingerprint(self) -> str:
+        return repr(self)
+
+    def _changing(self, corpus: Corpus, usual: str | None) -> dict[str, bool]:
+        """The layers to change, and which hold spans. A later block may be the first to show prefixes."""
+        return {
+            name: self.spanned[name] if name in self.spanned else corpus.kind(name) == "spans"
+            for name in corpus.layers
+            if (self.scheme or self.rename)
+            and (name in (usual, *self.spanned) or (self.layer is None and _has_prefixes(corpus, name)))
+        }
+
+    def labels_in(self, corpus: Corpus) -> set[str]:
+        changing = self._changing(corpus, self.usual) if self.rename else {}
+        return {label for name, spans in changing.items() for label in _labels(corpus, name, spans)}
+
+    def _labels_in_block(self, block: Block) -> set[str]:
+        return self.labels_in(block.corpus)
+
+    def check_renames(self, present: set[str]) -> None:
+        if absent := self.rename.keys() - present:
+            choices, names = quote(", ".join(sorted(present)), 300), ", ".join(self.spanned) or self.usual
+            raise TagwrightError(
+                f"there is no label {quote(min(absent))} to rename in {names}. It has {choices}."
+            )
+
+    def __call__(self, corpus: Corpus) -> Corpus:
+        notes, rename = list[str](), self.rename
+        usual = self.usual if self.usual in corpus.layers else corpus.usual_layer
+        for name, spans in self._changing(corpus, usual).items():
+            details = corpus.layers[name]
+            if details.table is not None:
+                table = details.table.with_columns(pl.col("label").replace(rename))
+                details = replace(
+                    details, table=table.filter(pl.col("label") != _OUTSIDE) if spans else table
+                )
+            if not spans:
+                labels = corpus.tokens[name].replace(rename)
+            elif self.scheme or rename.keys() & _labels(corpus, name, True):
+                labels = _respelt(corpus, name, self.schemes.get(name), self.scheme, rename, notes)
+            else:
+                continue
+            corpus = corpus.with_layer(name, labels, details)
+        return replace(corpus, usual_layer=usual, notes=tuple(notes))
 
 
 def _has_prefixes(corpus: Corpus, layer: str) -> bool:
@@ -75,14 +137,23 @@ def _labels(corpus: Corpus, layer: str, spans: bool) -> set[str]:
     return set((corpus.table(layer)["label"] if in_table else corpus.tokens[layer]).drop_nulls().unique())
 
 
+def _decoded(corpus: Corpus, layer: str) -> tuple[TagSet, TaggedSpans]:
+    codes, tags = dictionary_code(corpus.tokens[layer])
+    tag_set = TagSet.parse(tags)
+    return tag_set, TaggedSpans.decode(tag_set, codes, corpus.bounds)
+
+
 def _respelt(
-    corpus: Corpus, layer: str, scheme: Scheme | None, rename: Mapping[str, str], notes: list[str]
+    corpus: Corpus,
+    layer: str,
+    written: Scheme | None,
+    scheme: Scheme | None,
+    rename: Mapping[str, str],
+    notes: list[str],
 ) -> pl.Series:
     """Renaming goes by way of spans too: in IOB1, two neighbours given one type need a B between them."""
     before = corpus.tokens[layer]
-    codes, tags = dictionary_code(before)
-    tag_set = TagSet.parse(tags)
-    found = TaggedSpans.decode(tag_set, codes, corpus.bounds)
+    tag_set, found = _decoded(corpus, layer)
     if scheme is None and not found.letters:
         return before.replace(rename)
     type_codes, types = dictionary_code(
@@ -91,12 +162,13 @@ def _respelt(
     spans = Spans(found.spans.start, found.spans.end, type_codes[found.spans.type], types)
     if _OUTSIDE in types:
         spans = spans.where(spans.type != types.index(_OUTSIDE))
-    target = scheme or found.scheme()
-    if found.letters and (repaired := ~found.well_formed(found.scheme())).any():
+    written = written or found.scheme()
+    target = scheme or written
+    if found.letters and (repaired := ~found.well_formed(written)).any():
         line = corpus.place(int(found.spans.start[repaired.argmax()]))[1]
         where = f", the first on line {line}" if line else ""
         notes.append(
-            f"{layer}: spans that were not valid {found.scheme()} were repaired: {repaired.sum():,}{where}."
+            f"{layer}: spans that were not valid {written} were repaired: {repaired.sum():,}{where}."
         )
     if target == "IO" and (merged := spans.follows_same_type(corpus.bounds).sum()):
         notes.append(f"{layer}: IO cannot part neighbours of one type, so spans were merged: {merged:,}.")

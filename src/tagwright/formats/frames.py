@@ -13,12 +13,16 @@ import polars as pl
 from tagwright.arrays import Ints
 from tagwright.corpus import Corpus
 from tagwright.errors import TagwrightError, quote
+from tagwright.files import check_unpacked
 from tagwright.formats import roles
 from tagwright.formats.columns import from_table, token_table
 from tagwright.formats.grid import nulled
 from tagwright.formats.layout import checked_names, given_names
 from tagwright.formats.source import Content, Options, Original
 from tagwright.formats.token_lists import DOCUMENT_KEYS, WORD_KEYS, TokenLists, key_among
+
+# What a cell counts as towards the limit on unpacked size: a short word, as plain text.
+_CELL_BYTES = 4
 
 
 def from_frame(frame: Any, options: Options) -> Corpus:
@@ -39,6 +43,7 @@ def _from_pandas(name: str, column: Any) -> pl.Series:
 
 def read(content: Content, options: Options) -> Corpus:
     try:
+        _check_size(content)
         frame = pl.read_parquet(content.data)
         metadata = pl.read_parquet_metadata(io.BytesIO(content.data))
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
@@ -47,6 +52,13 @@ def read(content: Content, options: Options) -> Corpus:
         options, label_names=options.label_names or _stored_names(metadata.get("huggingface", ""))
     )
     return _read(frame, content.name, options, "Parquet", metadata.get("huggingface"))
+
+
+def _check_size(content: Content) -> None:
+    """Parquet stores a run of equal values in a few bytes, however long it is."""
+    scan = pl.scan_parquet(content.data)
+    cells = scan.select(pl.len()).collect().item() * len(scan.collect_schema())
+    check_unpacked(cells * _CELL_BYTES, len(content.data), content.name)
 
 
 def _stored_names(description: str) -> dict[str, Sequence[str]] | None:

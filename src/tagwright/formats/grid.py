@@ -46,7 +46,7 @@ class Grid:
         self.row_start = _after(newlines)
         self.row_end = newlines - (self.bytes[newlines - 1] == RETURN)
         if len(data) > MAX_LINE_BYTES and (long := np.flatnonzero(self.lengths > MAX_LINE_BYTES)).size:
-            raise self.error(long[0], f"is over the limit of {MAX_LINE_BYTES:,} bytes. Break it up.")
+            raise line_too_long(content.name, int(self.line_numbers(long[:1])[0]))
 
     def _cut_at(self, separator: int) -> Ints:
         is_mark = self.bytes == separator
@@ -133,6 +133,12 @@ class Grid:
         kept_from = np.concatenate([[0], end])
         pieces = pl.select(self.text(kept_from[:-1], start) + pl.lit(text)).to_series()
         return joined(pieces) + self.content.data[kept_from[-1] :]
+
+
+def line_too_long(name: str, line: int) -> TagwrightError:
+    return TagwrightError(
+        f"this line is over the limit of {MAX_LINE_BYTES:,} bytes. Break it up.", name, line
+    )
 
 
 def nulled(column: pl.Expr) -> pl.Expr:

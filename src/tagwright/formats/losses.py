@@ -2,38 +2,53 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from tagwright.corpus import Corpus, Layer
-from tagwright.formats.columns import LIKE_FORMULA, filled_layers
+from tagwright.formats.columns import LIKE_FORMULA
 from tagwright.formats.offsets import has_text
+from tagwright.formats.outline import filled_layers
 from tagwright.formats.recognition import MODULES
 from tagwright.formats.source import Original
 
 ONE_LAYER = ("word/tag", "word_tag", "brat")
 _STAND_OFF = ("doccano", "prodigy", "brat")
 _PLAIN = ("text", "tokens")
+_FORMULAS = (
+    "cells that a spreadsheet would run as formulas start with an apostrophe, and it may change "
+    "others, such as 007. For a spreadsheet, write .xlsx."
+)
 
 
-def losses(parts: Sequence[Corpus], target: str, *, rewritten: bool = False) -> list[str]:
-    """`rewritten` says that the files are written back as they were, so only new labels are at risk."""
-    lost = Counter[str]()
-    for part in parts:
-        lost.update(dict(_lost_labels(part, target)))
-        if not rewritten:
-            lost.update(dict(_lost_structure(part, target)))
-    listed = [f"{what} ({count:,})" if count else what for what, count in lost.items()]
-    notes = [f"not kept in {target}: {'; '.join(listed)}."] * bool(listed)
-    if rewritten:
-        notes += dict.fromkeys(filter(None, map(_caveat, parts)))
-    if target == "csv" and not rewritten and any(_troubles_spreadsheets(part) for part in parts):
-        notes.append(
-            "cells that a spreadsheet would run as formulas start with an apostrophe, and it may change "
-            "others, such as 007. For a spreadsheet, write .xlsx."
-        )
-    return notes
+@dataclass(frozen=True)
+class Losses:
+    """What was lost, with how often (0 where that is not counted), and any further warnings."""
+
+    counts: Counter[str] = field(default_factory=Counter)
+    warnings: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, parts: Sequence[Corpus], target: str, *, rewritten: bool = False) -> "Losses":
+        """`rewritten` says that the files are written back as they were, so only new labels are at risk."""
+        lost = Counter[str]()
+        for part in parts:
+            lost.update(dict(_lost_labels(part, target)))
+            if not rewritten:
+                lost.update(dict(_lost_structure(part, target)))
+        if rewritten:
+            return cls(lost, tuple(dict.fromkeys(filter(None, map(_caveat, parts)))))
+        return cls(lost, (_FORMULAS,) * (target == "csv" and any(map(_troubles_spreadsheets, parts))))
+
+    def __add__(self, other: "Losses") -> "Losses":
+        counts = self.counts.copy()
+        counts.update(other.counts)
+        return Losses(counts, tuple(dict.fromkeys(self.warnings + other.warnings)))
+
+    def notes(self, target: str) -> list[str]:
+        listed = [f"{what} ({count:,})" if count else what for what, count in self.counts.items()]
+        return [f"not kept in {target}: {'; '.join(listed)}."] * bool(listed) + list(self.warnings)
 
 
 def _caveat(corpus: Corpus) -> str | None:

@@ -5,19 +5,33 @@ from dataclasses import replace
 import polars as pl
 
 from tagwright.corpus import Corpus
+from tagwright.formats.grid import MAX_LINE_BYTES, line_too_long
 from tagwright.formats.offsets import Passages
 from tagwright.formats.source import Content, Options, joined, no_words, refuse_characters, stated
 from tagwright.formats.text import split_lines, split_text
+from tagwright.formats.text.languages import language_of
+
+_LANGUAGE_BYTES = 200_000
+
+
+def language(content: Content, options: Options) -> str:
+    """The language that was named, else the one that the file's start shows; `und` for an unknown one."""
+    start = content.data[:_LANGUAGE_BYTES].decode(errors="ignore")
+    return options.language or language_of(start, None).code or "und"
 
 
 def read(content: Content, options: Options) -> Corpus:
+    if len(content.data) > MAX_LINE_BYTES:
+        for number, line in enumerate(content.data.splitlines(), content.first_line):
+            if len(line) > MAX_LINE_BYTES:
+                raise line_too_long(content.name, number)
     if options.format == "tokens":
         corpus, description = split_lines(content.text, path=content.name), "a sentence of tokens per line"
     else:
-        corpus, description = (
-            split_text(content.text, language=options.language, path=content.name),
-            "raw text",
-        )
+        corpus = split_text(content.text, language=language(content, options), path=content.name)
+        description = "raw text"
+    if content.first_line > 1:
+        corpus = replace(corpus, tokens=corpus.tokens.with_columns(pl.col("line") + content.first_line - 1))
     if not len(corpus):
         raise no_words(content.name)
     return replace(corpus, notes=stated(content.name, description))

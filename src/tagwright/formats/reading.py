@@ -4,19 +4,21 @@ import os
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, Self
 
 from tagwright.corpus import Corpus
 from tagwright.errors import TagwrightError
-from tagwright.files import STANDARD_STREAM, FilePath, display_name, read_bytes
+from tagwright.files import FilePath, display_name, is_folder, is_url, read_bytes, remote
 from tagwright.formats import columns as column_files
-from tagwright.formats import layout, word_tag
+from tagwright.formats import word_tag
+from tagwright.formats.grid import uses_quotes
+from tagwright.formats.layout import Layout, best_sample, work_out
 from tagwright.formats.recognition import EXTENSIONS, MODULES, declared_format, format_named, module_of
 from tagwright.formats.source import Content, LabelNames, Options, Parts, extension, stated
 
-_BINARY_FORMATS = {b"PK\x03\x04": "xlsx", b"PAR1": "parquet"}
+BINARY_FORMATS = {b"PK\x03\x04": "xlsx", b"PAR1": "parquet"}
 _OTHER_INPUTS = (".txt", ".text", ".md", ".xml", ".pos", ".tagged", ".tt", ".conllup", ".trn", ".tst", "")
 _NOT_INPUTS = re.compile(
     r"(?:readme|licen[cs]e|copying)(?:\.\w+)?$|.*\.labels\.json$|.*[._-](?:key|answers)\.txt$|~\$", re.I
@@ -48,32 +50,51 @@ def read(
     key: the answer key of a file of word senses.
     layers: capitalised attributes of CoNLL-U's MISC column to read as layers.
     """
-    options = Options(
-        format=format_named(format) if format else None,
+    options = reading_options(
+        format=format,
         encoding=encoding,
         language=language,
-        columns=[name.strip() for name in columns.split(",")] if isinstance(columns, str) else columns,
+        columns=columns,
         separator=separator,
         label_names=label_names,
         key=key,
-        layers=[layers] if isinstance(layers, str) else layers,
+        layers=layers,
     )
     if hasattr(path, "columns"):
         from tagwright.formats.frames import from_frame
 
         return from_frame(path, options)
     paths: Sequence[Any] = path if isinstance(path, list | tuple) else [path]
+    files, passed_over = listed(paths)
+    corpora = [read_whole(read_bytes(file), display_name(file), options) for file in files]
+    notes = summary([corpus.notes for corpus in corpora], paths)
+    return replace(combined(corpora), notes=(*notes, *passed_over))
+
+
+def reading_options(**keywords: Any) -> Options:
+    """From the keywords of `read`, as users give them."""
+    if format := keywords.get("format"):
+        keywords["format"] = format_named(format)
+    if isinstance(columns := keywords.get("columns"), str):
+        keywords["columns"] = [name.strip() for name in columns.split(",")]
+    if isinstance(layers := keywords.get("layers"), str):
+        keywords["layers"] = [layers]
+    return Options(**keywords)
+
+
+def combined(corpora: Sequence[Corpus]) -> Corpus:
+    """Files as one corpus, which can still be written back file by file."""
+    return corpora[0] if len(corpora) == 1 else replace(Corpus.concat(corpora), source=Parts(corpora))
+
+
+def listed(paths: Sequence[Any]) -> tuple[list[str], list[str]]:
+    """The files that the paths stand for, and a note if any were passed over."""
     if not paths or not all(isinstance(each, str | os.PathLike) for each in paths):
         raise TagwrightError("expected paths or a data frame. For lists of words, use Corpus.from_lists.")
     listings = [_listing(each) for each in paths]
-    corpora = [_read_file(file, options) for files, _ in listings for file in files]
-    corpus = corpora[0]
-    if len(corpora) > 1:
-        corpus = replace(Corpus.concat(corpora), source=Parts(corpora), notes=_summary(corpora, paths))
-    if others := [file for _, files in listings for file in files]:
-        passed_over = f"files of other types were passed over: {len(others):,}, such as {min(others)}."
-        return replace(corpus, notes=(*corpus.notes, passed_over))
-    return corpus
+    others = [file for _, files in listings for file in files]
+    note = f"files of other types were passed over: {len(others):,}, such as {min(others, default=None)}."
+    return [file for files, _ in listings for file in files], [note] * bool(others)
 
 
 def files_in(path: FilePath) -> list[str]:
@@ -86,16 +107,18 @@ def files_in(path: FilePath) -> list[str]:
 
 def _listing(path: FilePath) -> tuple[list[str], list[str]]:
     """The input files, and the files whose types are unknown."""
-    if path == STANDARD_STREAM or not os.path.isdir(path):  # noqa: PTH112  # Path("") would be a folder
+    if not is_folder(path):
         return [str(path)], []
     found, others = list[str](), list[str]()
-    for folder, subfolders, names in os.walk(path):
+    system, top = remote(path) if is_url(path) else (os, path)
+    for folder, subfolders, names in system.walk(top):
         subfolders[:] = [name for name in subfolders if not name.startswith(".")]
         annotations = {f"{name[:-4]}.ann" for name in names if name.endswith(".txt")}
         for name in names:
             if not name.startswith(".") and not _NOT_INPUTS.match(name) and name not in annotations:
                 known = extension(name) in EXTENSIONS or extension(name) in _OTHER_INPUTS
-                (found if known else others).append(str(Path(folder, name)))
+                file = Path(folder, name) if system is os else system.unstrip_protocol(f"{folder}/{name}")
+                (found if known else others).append(str(file))
     if not found:
         raise TagwrightError("this folder has no text or corpus files. Name the files one by one.", path)
     return sorted(found, key=_natural_order), others
@@ -106,51 +129,87 @@ def _natural_order(path: str) -> tuple[list[str | int], str]:
     return [int(part) if place % 2 else part for place, part in enumerate(parts)], path
 
 
-def _summary(corpora: Sequence[Corpus], paths: Sequence[FilePath]) -> tuple[str, ...]:
-    """The files' notes, with a line per format in place of a line per file."""
-    ways = Counter(corpus.notes[0].rpartition("read as ")[2] for corpus in corpora if corpus.notes)
-    place = f"{paths[0]}: " if len(paths) == 1 else ""
-    counted = (f"{place}{count:,} file{'s' * (count > 1)} read as {way}" for way, count in ways.items())
-    return (*counted, *(note for corpus in corpora for note in corpus.notes[1:]))
+def summary(notes: Sequence[Sequence[str]], paths: Sequence[FilePath]) -> list[str]:
+    """The notes of some files. Each one's first says how it was read; for several, those are counted."""
+    ways = [own[0] for own in notes if own and own[0]]
+    if len(ways) > 1:
+        counts = Counter(way.rpartition("read as ")[2] for way in ways)
+        place = f"{paths[0]}: " if len(paths) == 1 else ""
+        ways = [f"{place}{count:,} file{'s' * (count > 1)} read as {way}" for way, count in counts.items()]
+    return [*ways, *(note for own in notes for note in own[1:])]
 
 
-def _read_file(path: str, options: Options) -> Corpus:
-    data, name = read_bytes(path), display_name(path)
-    format = options.format or _BINARY_FORMATS.get(data[:4])
-    if format and format in _BINARY_FORMATS.values():
-        return _read_as(format, Content(name, data), options)
+def read_whole(data: bytes, name: str, options: Options) -> Corpus:
+    format = options.format or BINARY_FORMATS.get(data[:4])
+    if format and format in BINARY_FORMATS.values():
+        return Reader(format, options).read(Content(name, data))
     content = Content.decode(data, name, options.encoding)
     if (not content.data or content.data.isspace()) and extension(name) != ".ann":
         raise TagwrightError("the file is empty. Check that it is the right one.", name)
-    if format := format or declared_format(content):
-        return _read_as(format, content, options)
-    return _read_unmarked(content, options)
+    return Reader.of(content, options).read(content)
 
 
-def _read_as(format: str, content: Content, options: Options) -> Corpus:
-    if MODULES[format] != "senses":
-        return cast(Corpus, module_of(format).read(content, replace(options, format=format)))
-    corpus: Corpus = module_of(format).read(content.text, content.name, format, options.key, options.language)
-    return replace(corpus, notes=stated(content.name, f"word senses ({format})") + corpus.notes)
+@dataclass(frozen=True)
+class Reader:
+    """How one file is to be read, as its start tells. It reads all of the file, or any block of it.
 
+    doubtful: the file was taken for prose, though its lines are alike.
+    """
 
-def _read_unmarked(content: Content, options: Options) -> Corpus:
-    """Read a file that may be word/TAG, columns, word senses or prose."""
-    asked = options.columns is not None or options.separator is not None
-    columns_expected = asked or extension(content.name) in EXTENSIONS
-    if not asked and (format := word_tag.recognise(content)):
-        return _read_as(format, content, options)
-    sample = layout.best_sample(content, options)
-    plainly_columns = sample.header or any(column.known_tags for column in sample.columns)
-    if not asked and (not plainly_columns or content.data[:100].lstrip().startswith(b"<")):
-        from tagwright.formats import senses
+    format: str
+    options: Options
+    layout: Layout | None = None
+    doubtful: bool = False
 
-        if format := senses.recognise(content.name, "\n".join([*content.sample, ""])):
-            return _read_as(format, content, options)
-    if columns_expected or sample.holds_tokens():
-        return column_files.parse(content, layout.work_out(content, sample, options))
-    corpus = _read_as("text", content, options)
-    if len(sample.rows) > 1 and sample.regularity >= 0.9:
-        doubt = f"{content.name}: its lines are alike. If each holds one token, say --format columns."
-        return replace(corpus, notes=(*corpus.notes, doubt))
-    return corpus
+    @classmethod
+    def of(cls, content: Content, options: Options) -> Self:
+        format = options.format or declared_format(content)
+        if format is None:
+            return cls._of_unmarked(content, options)
+        if MODULES[format] != "columns":
+            return cls(format, options)
+        options = replace(options, format=format)
+        return cls(format, options, work_out(content, best_sample(content, options), options))
+
+    @classmethod
+    def _of_unmarked(cls, content: Content, options: Options) -> Self:
+        """For a file that may be word/TAG, columns, word senses or prose."""
+        asked = options.columns is not None or options.separator is not None
+        if not asked and (format := word_tag.recognise(content)):
+            return cls(format, options)
+        sample = best_sample(content, options)
+        plainly_columns = sample.header or any(column.known_tags for column in sample.columns)
+        if not asked and (not plainly_columns or content.data[:100].lstrip().startswith(b"<")):
+            from tagwright.formats import senses
+
+            if format := senses.recognise(content.name, "\n".join([*content.sample, ""])):
+                return cls(format, options)
+        if asked or extension(content.name) in EXTENSIONS or sample.holds_tokens():
+            return cls("columns", options, work_out(content, sample, options))
+        return cls("text", options, doubtful=len(sample.rows) > 1 and sample.regularity >= 0.9)
+
+    def settled(self, start: Content) -> Self:
+        """A copy that leaves no later block to guess a language or a layer's name for itself."""
+        options = self.options
+        if self.format == "text":
+            options = replace(options, language=module_of("text").language(start, options))
+        elif MODULES[self.format] == "word_tag":
+            options = replace(options, columns=["word", *self.read(start).layers])
+        return replace(self, options=options)
+
+    def read(self, content: Content) -> Corpus:
+        name, options, layout = content.name, replace(self.options, format=self.format), self.layout
+        if layout is not None:
+            # The first quoted cell may come after the start that gave the layout.
+            can_quote = len(layout.names) > 1 or layout.format == "csv"
+            if content.first_line > 1 and can_quote and layout.separator and not layout.quoted:
+                layout = replace(layout, quoted=uses_quotes(content.data, layout.separator))
+            return column_files.parse(content, layout)
+        module = module_of(self.format)
+        if MODULES[self.format] == "senses":
+            corpus: Corpus = module.read(content.text, name, self.format, options.key, options.language)
+            return replace(corpus, notes=stated(name, f"word senses ({self.format})") + corpus.notes)
+        corpus = module.read(content, options)
+        assert isinstance(corpus, Corpus)
+        doubt = f"{name}: its lines are alike. If each holds one token, say --format columns."
+        return replace(corpus, notes=(*corpus.notes, doubt)) if self.doubtful else corpus

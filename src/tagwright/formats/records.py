@@ -14,9 +14,9 @@ from tagwright.arrays import Ints
 from tagwright.corpus import Corpus
 from tagwright.errors import TagwrightError, quote
 from tagwright.formats import roles
-from tagwright.formats.columns import filled_layers
 from tagwright.formats.json_records import Record, parse, with_values
 from tagwright.formats.offsets import Mark, Passages, check_mark, from_texts
+from tagwright.formats.outline import filled_layers
 from tagwright.formats.source import Content, Options, Original, Rewrite
 from tagwright.formats.token_lists import DOCUMENT_KEYS, WORD_KEYS, TokenLists, key_among, record_table
 

@@ -1,7 +1,7 @@
 """What readers share: a file's content, the user's options, and the record kept for writing back."""
 
 import codecs
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import PurePath
@@ -45,16 +45,18 @@ class Coding:
     byte_order_mark: bool = False
     carriage_returns_only: bool = False
 
-    def restore(self, data: bytes) -> bytes:
-        if self.carriage_returns_only:
-            data = data.replace(b"\n", b"\r")
+    def restore(self, chunks: Iterable[bytes]) -> Iterator[bytes]:
+        encode = codecs.getincrementalencoder(self.encoding)().encode if self.encoding else None
         if self.byte_order_mark:
-            data = codecs.BOM_UTF8 + data
-        try:
-            return data.decode().encode(self.encoding) if self.encoding else data
-        except UnicodeEncodeError as error:
-            found = quote(error.object[error.start : error.end])
-            raise TagwrightError(f"{self.encoding} cannot hold {found}. Save the input as UTF-8.") from error
+            yield codecs.BOM_UTF8
+        for chunk in chunks:
+            data = chunk.replace(b"\n", b"\r") if self.carriage_returns_only else chunk
+            try:
+                yield encode(data.decode()) if encode else data
+            except UnicodeEncodeError as error:
+                found = quote(error.object[error.start : error.end])
+                message = f"{self.encoding} cannot hold {found}. Save the input as UTF-8."
+                raise TagwrightError(message) from error
 
 
 @dataclass(frozen=True)
@@ -67,18 +69,19 @@ class Content:
     first_line: int = 1
 
     @classmethod
-    def decode(cls, data: bytes, name: str, encoding: str | None) -> Self:
+    def decode(cls, data: bytes, name: str, encoding: str | None, first_line: int = 1) -> Self:
         marked = not encoding and data.startswith(codecs.BOM_UTF8)
         if encoding:
-            data = decode(data, name, encoding).encode(errors="replace")
+            data = decode(data, name, encoding, first_line).encode(errors="replace")
         elif not data.isascii():
-            decode(data, name)
+            decode(data, name, None, first_line)
             data = data.removeprefix(codecs.BOM_UTF8)
-        if (nul := data.find(b"\0", 0, SAMPLE_BYTES)) >= 0:
+        if first_line == 1 and (nul := data.find(b"\0", 0, SAMPLE_BYTES)) >= 0:
             message = "it holds zero bytes, which text does not. If it is UTF-16, say --encoding utf-16."
             raise TagwrightError(message, name, data.count(b"\n", 0, nul) + 1)
         old_mac = b"\n" not in data and b"\r" in data
-        return cls(name, data.replace(b"\r", b"\n") if old_mac else data, Coding(encoding, marked, old_mac))
+        data = data.replace(b"\r", b"\n") if old_mac else data
+        return cls(name, data, Coding(encoding, marked, old_mac), first_line)
 
     @cached_property
     def text(self) -> str:

@@ -15,7 +15,8 @@ from tagwright.corpus import Corpus, Layer
 from tagwright.errors import TagwrightError, quote
 from tagwright.files import read_text
 from tagwright.formats import roles
-from tagwright.formats.columns import changes, filled_layers, token_table
+from tagwright.formats.columns import changes, token_table
+from tagwright.formats.outline import filled_layers
 from tagwright.formats.source import LabelNames, assemble
 
 WORD_KEYS = ("tokens", "words", "token", "word", "forms", "text", "sentence")

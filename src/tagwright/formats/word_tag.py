@@ -43,7 +43,7 @@ def read(content: Content, options: Options) -> Corpus:
     grid, word_end = _cut(content, _JOINTS[format])
     tags = grid.text(np.minimum(word_end + 1, grid.end), grid.end)
     table = pl.select(word=grid.text(grid.start, word_end), tag=tags).with_columns(nulled(pl.col("tag")))
-    (name,) = layer_names([Column.of(table["tag"])])
+    (name,) = options.columns[-1:] if options.columns else layer_names([Column.of(table["tag"])])
     line = np.repeat(grid.line_numbers(np.arange(len(grid.count))), grid.count)
     # With one item to a line, it is empty lines that end sentences.
     starts = grid.first if grid.count.max() > 1 else grid.first[grid.count == 0]

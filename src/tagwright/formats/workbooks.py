@@ -2,6 +2,9 @@
 
 import csv
 import io
+import re
+import zipfile
+import zlib
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -9,16 +12,20 @@ from typing import cast
 
 from tagwright.corpus import Corpus
 from tagwright.errors import TagwrightError, quote
+from tagwright.files import check_unpacked
 from tagwright.formats import columns
 from tagwright.formats.layout import Sample, work_out
 from tagwright.formats.source import Content, Options, Original, Rewrite, no_words
 
 MAX_ROWS = 1_048_576
 MAX_CELL_CHARACTERS = 32_767
+MAX_CELLS = 20_000_000
+_COLUMN = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})\d+"[^>]{0,200}(?<!/)>')
+_ROW = re.compile(rb'(?s:.*)<(?:\w+:)?c r="[A-Z]+(\d{1,9})"[^>]{0,200}(?<!/)>')
 
 
 def read(content: Content, options: Options) -> Corpus:
-    sheets = {name: (sheet, Sample(sheet, ",")) for name, sheet in _sheets(content).items()}
+    sheets = {name: (sheet, Sample(sheet, ",")) for name, sheet in sheets_as_csv(content).items()}
     if not sheets:
         raise no_words(content.name)
     name = next((name for name, (_, sample) in sheets.items() if sample.header), next(iter(sheets)))
@@ -35,16 +42,38 @@ def read(content: Content, options: Options) -> Corpus:
     return replace(corpus, source=source, notes=corpus.notes + others)
 
 
-def _sheets(content: Content) -> dict[str, Content]:
+def _check_size(content: Content) -> None:
+    """A sheet is held as a full rectangle, so one far-off cell can fill the memory as surely as many."""
+    with zipfile.ZipFile(io.BytesIO(content.data)) as book:
+        check_unpacked(sum(part.file_size for part in book.infolist()), len(content.data), content.name)
+        for part in book.infolist():
+            with book.open(part) as stream:
+                xml = stream.read(part.file_size + 1)
+            if "worksheets/" in part.filename and (last := _ROW.match(xml)):
+                width = max(map(_column_number, set(_COLUMN.findall(xml))), default=1)
+                if width * int(last[1]) > MAX_CELLS:
+                    raise TagwrightError(
+                        f"a sheet reaches row {int(last[1]):,} and column {width:,}, which is over the limit "
+                        f"of {MAX_CELLS:,} cells. Delete any stray cells, or save it as CSV.",
+                        content.name,
+                    )
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))
+
+
+def sheets_as_csv(content: Content) -> dict[str, Content]:
     import fastexcel
 
     try:
+        _check_size(content)
         book = fastexcel.read_excel(content.data)
         frames = {
             name: book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
             for name in book.sheet_names
         }
-    except fastexcel.FastExcelError as error:
+    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         message = f"it is not a sound workbook ({quote(error)}). If it is a zip archive, unpack it first."
         raise TagwrightError(message, content.name) from None
     return {

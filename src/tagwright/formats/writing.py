@@ -1,17 +1,18 @@
 """Writing corpora: back into the files that they came from, or into any other format."""
 
-import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
+from typing import NamedTuple
 
 import polars as pl
 
 from tagwright.corpus import Corpus
 from tagwright.errors import TagwrightError
-from tagwright.files import STANDARD_STREAM, FilePath, write_bytes
-from tagwright.formats.losses import ONE_LAYER, losses
+from tagwright.files import STANDARD_STREAM, FilePath, write_bytes, write_chunks
+from tagwright.formats.losses import ONE_LAYER, Losses
 from tagwright.formats.recognition import EXTENSIONS, MODULES, format_named, module_of
-from tagwright.formats.source import Original, Parts, extension
+from tagwright.formats.source import Coding, Original, Parts, extension
 
 # The format that a source keeps or takes when an extension names its family.
 _WITHIN_FAMILY = {
@@ -33,29 +34,23 @@ def write(corpus: Corpus | Sequence[Corpus], path: FilePath, *, format: str | No
     corpora = [corpus] if isinstance(corpus, Corpus) else list(corpus)
     if not corpora or not all(isinstance(each, Corpus) for each in corpora):
         raise TagwrightError("expected a Corpus to write. For lists of words, use Corpus.from_lists.")
-    parts = [part for each in corpora for part in _parts(each)]
-    target = format_named(format) if format else _target(parts, path)
+    parts = [part for each in corpora for part in parts_of(each)]
+    target = format_named(format) if format else target_of(parts, path)
     if target == "brat":
         return _write_brat(parts, path)
-    if (data := _rewritten(parts, target)) is not None:
-        notes = losses(parts, target, rewritten=True)
+    if (pieces := rewritten(parts, target)) is not None:
+        write_chunks(path, list(in_succession(pieces, target)))
     else:
-        written = module_of(target).write(Corpus.concat(corpora), target)
-        data, notes = written.encode() if isinstance(written, str) else written, losses(parts, target)
-    _put(path, data)
-    return notes
+        write_bytes(path, encoded(Corpus.concat(corpora), target))
+    return Losses.of(parts, target, rewritten=pieces is not None).notes(target)
 
 
-def _put(path: FilePath, data: bytes) -> None:
-    if path == STANDARD_STREAM:
-        sys.stdout.flush()
-        sys.stdout.buffer.write(data)
-        sys.stdout.buffer.flush()
-    else:
-        write_bytes(path, data)
+def encoded(corpus: Corpus, target: str) -> bytes:
+    written: str | bytes = module_of(target).write(corpus, target)
+    return written.encode() if isinstance(written, str) else written
 
 
-def _parts(corpus: Corpus) -> list[Corpus]:
+def parts_of(corpus: Corpus) -> list[Corpus]:
     """A corpus that was read from several files, as those files with its present labels."""
     if not isinstance(corpus.source, Parts) or len(corpus) != sum(map(len, corpus.source.corpora)):
         return [corpus]
@@ -77,7 +72,7 @@ def _parts(corpus: Corpus) -> list[Corpus]:
     return parts
 
 
-def _target(parts: Sequence[Corpus], path: FilePath) -> str:
+def target_of(parts: Sequence[Corpus], path: FilePath) -> str:
     formats = {part.source.format if part.source else "columns" for part in parts}
     source, suffix = formats.pop() if len(formats) == 1 else "columns", extension(path)
     if suffix in EXTENSIONS and (parts[0].source is None or suffix != extension(parts[0].place()[0] or "")):
@@ -103,38 +98,76 @@ def _usually_senses(corpus: Corpus) -> bool:
     return corpus.usual_layer is not None and corpus.layers[corpus.usual_layer].kind == "senses"
 
 
-def _rewritten(parts: Sequence[Corpus], target: str) -> bytes | None:
+class Rewritten(NamedTuple):
+    """A file with its new labels, or a block of it that `continues` the one before: see `Original`."""
+
+    name: str | None
+    data: bytes
+    coding: Coding
+    heading: int
+    shape: object
+    continues: bool = False
+
+
+class Unlike(Exception):
+    """This file cannot follow the others as it stands."""
+
+    def __init__(self, name: str | None) -> None:
+        super().__init__(name)
+        self.name = name
+
+
+def rewritten(parts: Sequence[Corpus], target: str) -> list[Rewritten] | None:
     """The files that were read with their new labels, or None if they cannot be written that way."""
     sources = [
         part.source for part in parts if isinstance(part.source, Original) and part.source.format == target
     ]
-    if len(sources) < len(parts) or len({source.shape for source in sources}) > 1:
-        return None
-    alike = MODULES[target] != "columns" or len({tuple(part.layers) for part in parts}) == 1
-    if len(parts) > 1 and (sources[0].shape is None or not alike):
+    shapes = [
+        None if source.shape is None else (source.shape, tuple(part.layers) * (MODULES[target] == "columns"))
+        for part, source in zip(parts, sources, strict=False)
+    ]
+    if len(sources) < len(parts) or len(set(shapes)) > 1 or (len(parts) > 1 and shapes[0] is None):
         return None
     pieces = []
     for part, source in zip(parts, sources, strict=True):
         if (changed := source.changed_layers(part)) is None or (target in ONE_LAYER and len(part.layers) > 1):
             return None
-        pieces.append(source.rewrite(part, changed))
-    for place, source in enumerate(sources[1:], 1):
-        pieces[place - 1] = _closed(pieces[place - 1], target)
-        pieces[place] = pieces[place].split(b"\n", source.heading)[-1]
-    return sources[0].coding.restore(b"".join(pieces))
+        data = source.rewrite(part, changed)
+        pieces.append(Rewritten(part.place()[0], data, source.coding, source.heading, shapes[0]))
+    return pieces
 
 
-def _closed(data: bytes, format: str) -> bytes:
-    """A file that ends its last sentence, so that another can follow."""
-    end = b"\r\n" if b"\r\n" in data[-1000:] else b"\n"
-    data += end * (not data.endswith(b"\n"))
-    return data + end * (MODULES[format] in ("conllu", "columns") and not data.endswith(2 * end))
+def in_succession(pieces: Iterable[Rewritten], target: str) -> Iterator[bytes]:
+    """Files one after another, under the first one's header and in its encoding."""
+    rest = iter(pieces)
+    first = next(rest)
+
+    def followers() -> Iterator[bytes]:
+        tail = first.data[-1000:]
+        for piece in rest:
+            if piece.continues:
+                yield piece.data
+            elif piece.shape is None or piece.shape != first.shape:
+                raise Unlike(piece.name)
+            else:
+                yield _closing(tail, target) + piece.data.split(b"\n", piece.heading)[-1]
+            tail = piece.data[-1000:]
+
+    yield from first.coding.restore(chain([first.data], followers()))
+
+
+def _closing(tail: bytes, format: str) -> bytes:
+    """What a file that ends so needs to end its last sentence, so that another can follow."""
+    end = b"\r\n" if b"\r\n" in tail else b"\n"
+    line = end * (not tail.endswith(b"\n"))
+    return line + end * (MODULES[format] in ("conllu", "columns") and not (tail + line).endswith(2 * end))
 
 
 def _write_brat(parts: Sequence[Corpus], path: FilePath) -> list[str]:
     from tagwright.formats.brat import write_files
 
     parts = [Corpus.concat(parts)] if extension(path) in (".ann", ".txt") else parts
-    rewritten = [_rewritten([part], "brat") for part in parts]
-    write_files(parts, rewritten, path)
-    return losses(parts, "brat", rewritten=None not in rewritten)
+    own = (rewritten([part], "brat") for part in parts)
+    kept = [b"".join(in_succession(pieces, "brat")) if pieces else None for pieces in own]
+    write_files(parts, kept, path)
+    return Losses.of(parts, "brat", rewritten=None not in kept).notes("brat")

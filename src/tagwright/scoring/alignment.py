@@ -7,9 +7,12 @@ import numpy as np
 import polars as pl
 
 from tagwright.arrays import Ints, composed
+from tagwright.corpus import Corpus
 from tagwright.errors import TagwrightError, describe_place, quote
 from tagwright.scoring.inputs import Labelling, check_same_shape
 from tagwright.scoring.wording import counted
+
+_SAME_TEXT = "Tag the same text, whole and unchanged."
 
 
 @dataclass(frozen=True)
@@ -52,14 +55,13 @@ def align(
         return None, [
             f"scored by position, with {counted(int((ours != theirs).sum()), 'word')} unlike gold's."
         ]
-    ours, theirs = (words.str.replace_all(r"\s", "") for words in (ours, theirs))
-    edges = [np.append(0, np.cumsum(w.str.len_bytes().to_numpy(), dtype=np.int64)) for w in (ours, theirs)]
-    texts = [np.frombuffer(words.str.join("").item().encode(), np.uint8) for words in (ours, theirs)]
-    if not np.array_equal(texts[0], texts[1]):
-        shared = min(map(len, texts))
-        at = np.append(np.flatnonzero(texts[0][:shared] != texts[1][:shared]), shared)[0]
-        tokens = [int(np.searchsorted(edge, at, "right")) - 1 for edge in edges]
-        raise _mismatch(gold, side, _first_difference(ours, theirs, tokens))
+    edges, parting = _parting(ours, theirs)
+    if parting is not None or edges[0][-1] != edges[1][-1]:
+        if len(gold) == len(side):
+            advice = "Both have as many tokens: if they are the same text, score with --by-position."
+        else:
+            advice = f"They have {len(gold):,} and {len(side):,} tokens. {_SAME_TEXT}"
+        raise _mismatch(gold, side, _first_difference(ours, theirs, edges, parting), advice)
     cuts = Retokenisation(*edges)
     apart = int((cuts.partner < 0).sum())
     return cuts, [
@@ -67,15 +69,47 @@ def align(
     ]
 
 
-def _first_difference(ours: pl.Series, theirs: pl.Series, by_characters: list[int]) -> list[int]:
+def same_words(gold: Corpus, side: Corpus, *, lenient: bool, ends: bool) -> bool:
+    """Whether a block of gold has the words that `side` starts with. Unless `lenient`, other text is refused.
+
+    side: has more tokens than gold, unless its file ends.
+    ends: gold's file ends here.
+    """
+    ours, theirs = gold.words, side.words if ends else side.words.head(len(gold))
+    if ours.equals(theirs) or (ours := composed(ours)).equals(theirs := composed(theirs)):
+        return True
+    edges, parting = _parting(ours, theirs)
+    shared = min(len(ours), len(theirs))
+    if not lenient and (parting is not None or ours[:shared].equals(theirs[:shared])):
+        sides = (Labelling(np.zeros(0, np.int32), [], corpus.bounds, corpus) for corpus in (gold, side))
+        advice = f"{_SAME_TEXT} If it is the same token by token, score with --by-position."
+        raise _mismatch(next(sides), next(sides), _first_difference(ours, theirs, edges, parting), advice)
+    return False
+
+
+def _parting(ours: pl.Series, theirs: pl.Series) -> tuple[list[Ints], int | None]:
+    """Each side's token edges in its text without spaces, and the first place at which those texts differ."""
+    ours, theirs = (words.str.replace_all(r"\s", "") for words in (ours, theirs))
+    edges = [np.append(0, np.cumsum(w.str.len_bytes().to_numpy(), dtype=np.int64)) for w in (ours, theirs)]
+    texts = [np.frombuffer(words.str.join("").item().encode(), np.uint8) for words in (ours, theirs)]
+    shared = min(map(len, texts))
+    differs = texts[0][:shared] != texts[1][:shared]
+    return edges, int(differs.argmax()) if differs.any() else None
+
+
+def _first_difference(
+    ours: pl.Series, theirs: pl.Series, edges: list[Ints], parting: int | None
+) -> list[int]:
     """The token on each side to point at. `get` for `gt` shows in that word, not in the next."""
+    at = min(edge[-1] for edge in edges) if parting is None else parting
+    by_characters = [int(np.searchsorted(edge, at, "right")) - 1 for edge in edges]
     shared = min(len(ours), len(theirs))
     differing = (ours[:shared] != theirs[:shared]).arg_true()
     first = differing[0] if len(differing) else shared
     return [first, first] if len(ours) == len(theirs) or min(by_characters) <= first else by_characters
 
 
-def _mismatch(gold: Labelling, side: Labelling, tokens: list[int]) -> TagwrightError:
+def _mismatch(gold: Labelling, side: Labelling, tokens: list[int], advice: str) -> TagwrightError:
     def found(one: Labelling, token: int, role: str) -> str:
         assert one.corpus is not None
         path, line = one.place(token)
@@ -84,9 +118,5 @@ def _mismatch(gold: Labelling, side: Labelling, tokens: list[int]) -> TagwrightE
             return f"{place} has {quote(one.corpus.words[token])}"
         return f"{place if line else path or role} is the end of the text"
 
-    if len(gold) == len(side):
-        advice = "Both have as many tokens: if they are the same text, score with --by-position."
-    else:
-        advice = f"They have {len(gold):,} and {len(side):,} tokens. Tag the same text, whole and unchanged."
     where = f"{found(gold, tokens[0], 'gold')}, but {found(side, tokens[1], 'predicted')}"
     return TagwrightError(f"the words differ: {where}. {advice}")

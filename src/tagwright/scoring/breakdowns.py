@@ -1,6 +1,6 @@
 """Group-bys on the table of outcomes."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -12,7 +12,7 @@ from tagwright.scoring.counts import Counts
 from tagwright.scoring.inputs import Labelling
 from tagwright.scoring.judging import Judgement
 from tagwright.scoring.outcomes import NOTHING
-from tagwright.scoring.statistics import f1_interval, verdict
+from tagwright.scoring.statistics import Spread, f1_interval, verdict
 
 _EXAMPLE_WORDS = 4
 _FEWEST_IN_WEAKEST_SLICE = 20
@@ -48,7 +48,7 @@ def _in_order(column: str, labels: list[str]) -> pl.Expr:
     return pl.col(column).cast(pl.Enum(labels))
 
 
-def label_intervals(judgement: Judgement, labels: Mapping[str, Counts], reliable: float) -> pl.DataFrame:
+def label_spreads(judgement: Judgement, labels: Iterable[str]) -> dict[str, Spread]:
     units, (sentence, _) = judgement.units, judgement.clusters
     weight = np.ones(len(sentence)) if units.weight is None else units.weight
     rows = pl.DataFrame(
@@ -59,10 +59,16 @@ def label_intervals(judgement: Judgement, labels: Mapping[str, Counts], reliable
     sums = both.group_by("label", "sentence").agg(pl.col("tp", "errors").sum()).sort("sentence")
     by_code = sums.partition_by("label", as_dict=True)
     code_of = {name: code for code, name in enumerate(units.names)}
+    counts = {label: by_code[code_of[label],].select("tp", "errors").to_numpy().T for label in labels}
+    return {label: Spread.of(tp, tp + errors) for label, (tp, errors) in counts.items()}
+
+
+def label_intervals(
+    spreads: Mapping[str, Spread], labels: Mapping[str, Counts], reliable: float
+) -> pl.DataFrame:
     found = []
     for label, counts in labels.items():
-        part = by_code[code_of[label],]
-        interval = f1_interval(part["tp"].to_numpy(), part["errors"].to_numpy()) or (0, 1)
+        interval = f1_interval(spreads[label]) or (0, 1)
         found.append(
             (
                 label,

@@ -17,11 +17,15 @@ from tagwright.scoring.units import Settings, Units, judge_tags
 
 @dataclass(frozen=True, eq=False)
 class Reference:
-    """The gold labels and the settings, read once for all systems."""
+    """The gold labels and the settings, read once for all systems.
+
+    is_block: they are only some of the sentences.
+    """
 
     gold: Labelling
     kind: Kind
     settings: Settings
+    is_block: bool = False
 
     @cached_property
     def spans(self) -> SpanReading:
@@ -74,7 +78,7 @@ class Judgement:
     def clusters(self) -> tuple[Ints, int]:
         """Each row's sentence, and how many there are. Text with no sentence breaks goes by token."""
         gold = self.reference.gold
-        if len(gold.bounds) <= 2:
+        if len(gold.bounds) <= 2 and not self.reference.is_block:
             return self.units.start, len(gold)
         first_rows = np.searchsorted(self.units.start, gold.bounds)
         return np.repeat(np.arange(len(gold.bounds) - 1), np.diff(first_rows)), len(gold.bounds) - 1

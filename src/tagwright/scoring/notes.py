@@ -16,7 +16,7 @@ from tagwright.spans import TagSet
 
 
 def notes_on(systems: Sequence[SystemScore]) -> Iterator[str]:
-    if left_out := systems[0].judgement.left_out:
+    if left_out := systems[0].left_out:
         noun = "instance" if systems[0].kind == "senses" else "token"
         yield f"left out {counted(left_out, noun)} with no gold label."
     for system in systems:
@@ -69,10 +69,7 @@ def _foreign_labels(system: SystemScore) -> str | None:
 
 
 def _blank_predictions(system: SystemScore) -> str | None:
-    side = system.judgement.side
-    if system.kind == "senses" or system.judgement.cuts is not None or side.labelled.all():
-        return None
-    blank = int((system.gold.labelled & ~side.labelled).sum())
+    blank = system.unlabelled
     return f"no label was predicted for {counted(blank, 'token')}." if blank else None
 
 

@@ -1,8 +1,9 @@
 """Intervals and significance. Sentences, not tokens, are what is taken to be drawn at random."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import combinations
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,25 +21,42 @@ _BITS = 64
 _DRAWS_AT_ONCE = 1 << 17
 
 
-def proportion_interval(hits: NDArray[Any], cases: NDArray[Any]) -> Interval | None:
-    """Wilson's 95 % interval from counts per sentence, widened by as much as errors cluster in sentences."""
-    total = float(cases.sum())
-    if not total:
+@dataclass(frozen=True)
+class Spread:
+    """Sums over sentences of their hits and cases, and of the products that show how errors cluster."""
+
+    hits: float
+    cases: float
+    hits_squared: float
+    hits_by_cases: float
+    cases_squared: float
+
+    @classmethod
+    def of(cls, hits: NDArray[Any], cases: NDArray[Any]) -> Self:
+        terms = (hits, cases, hits * hits, hits * cases, cases * cases)
+        return cls(*(float(term.sum()) for term in terms))
+
+    def __add__(self, other: Self) -> Self:
+        return type(self)(*(value + getattr(other, name) for name, value in vars(self).items()))
+
+
+def proportion_interval(spread: Spread) -> Interval | None:
+    """Wilson's 95 % interval, widened by as much as errors cluster in sentences."""
+    if not (total := spread.cases):
         return None
-    share = float(hits.sum()) / total
+    share = spread.hits / total
     independent = total * share * (1 - share)
-    clustered = float(np.square(hits - share * cases).sum())
+    clustered = spread.hits_squared - 2 * share * spread.hits_by_cases + share**2 * spread.cases_squared
     design_effect = max(1, clustered / independent) if independent > 1e-9 else 1
     pull = _Z_95**2 * design_effect / total
-    centre, spread = share + pull / 2, (pull * share * max(1 - share, 0) + pull**2 / 4) ** 0.5
-    return max(0, min(share, (centre - spread) / (1 + pull))), min(
-        1, max(share, (centre + spread) / (1 + pull))
-    )
+    centre, reach = share + pull / 2, (pull * share * max(1 - share, 0) + pull**2 / 4) ** 0.5
+    low, high = ((centre + side) / (1 + pull) for side in (-reach, reach))
+    return max(0, min(share, low)), min(1, max(share, high))
 
 
-def f1_interval(tp: NDArray[Any], errors: NDArray[Any]) -> Interval | None:
+def f1_interval(spread: Spread) -> Interval | None:
     """F1 is 2J / (1 + J), where J = TP / (TP + FP + FN) is a proportion, so J's interval carries over."""
-    if (interval := proportion_interval(tp, tp + errors)) is None:
+    if (interval := proportion_interval(spread)) is None:
         return None
     low, high = (2 * edge / (1 + edge) for edge in interval)
     return low, high

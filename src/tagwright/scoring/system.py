@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from tagwright.arrays import Bools, Floats, dictionary_code
+from tagwright.arrays import Bools, Floats, Ints, dictionary_code
 from tagwright.corpus import Kind
 from tagwright.errors import TagwrightError, quote
 from tagwright.scoring import breakdowns, outcomes
@@ -15,7 +15,7 @@ from tagwright.scoring.counts import Accuracy, Average, Counts, TokenCounts, rat
 from tagwright.scoring.inputs import Labelling
 from tagwright.scoring.judging import Judgement
 from tagwright.scoring.span_judging import count_within
-from tagwright.scoring.statistics import RELIABLE_F1, Interval, f1_interval, proportion_interval
+from tagwright.scoring.statistics import RELIABLE_F1, Interval, Spread, f1_interval, proportion_interval
 from tagwright.scoring.training import Training
 from tagwright.scoring.units import (
     CORRECT,
@@ -109,13 +109,43 @@ class SystemScore:
         return np.column_stack([2.0 * right, gold + units.sum_by(sentence, units.in_predicted, sentences)])
 
     @cached_property
-    def interval(self) -> Interval | None:
-        """The headline's 95 % interval."""
+    def spread(self) -> Spread:
         top, bottom = self.sentence_counts.T
         if self.kind == "spans":
-            return f1_interval(top / 2, bottom - top)
+            return Spread.of(top / 2, bottom - top / 2)
         cases = 2 if self.kind == "senses" else 1
-        return proportion_interval(top / cases, bottom / cases)
+        return Spread.of(top / cases, bottom / cases)
+
+    @cached_property
+    def label_spreads(self) -> dict[str, Spread]:
+        return breakdowns.label_spreads(self.judgement, self.labels)
+
+    @property
+    def interval(self) -> Interval | None:
+        """The headline's 95 % interval."""
+        return (f1_interval if self.kind == "spans" else proportion_interval)(self.spread)
+
+    @property
+    def right_units(self) -> Ints:
+        """A number for each gold unit that the system gets right, the same for every system."""
+        units = self.units
+        if self.kind == "spans":
+            return np.flatnonzero(units.correct[units.gold >= 0])
+        starts = units.start[units.correct]
+        return np.asarray(starts[np.diff(starts, prepend=-1) > 0])
+
+    @cached_property
+    def left_out(self) -> int:
+        """The tokens or instances that have no gold label."""
+        return self.judgement.left_out
+
+    @cached_property
+    def unlabelled(self) -> int:
+        """The tokens that have a gold label and no predicted one."""
+        side = self.judgement.side
+        if self.kind == "senses" or self.judgement.cuts is not None or side.labelled.all():
+            return 0
+        return int((self.gold.labelled & ~side.labelled).sum())
 
     @cached_property
     def known_rows(self) -> Bools | None:
@@ -124,8 +154,13 @@ class SystemScore:
             return None
         return np.asarray(count_within(~self.training.known, self.units.start, self.units.end) == 0)
 
+    @cached_property
+    def counts_by_known(self) -> dict[bool, Counts]:
+        rows = self.known_rows
+        return {} if rows is None else {known: self.units.total(rows == known) for known in (True, False)}
+
     def counts_on(self, *, known: bool) -> Counts | None:
-        return None if self.known_rows is None else self.units.total(self.known_rows == known)
+        return self.counts_by_known.get(known)
 
     def _accuracy_on(self, *, known: bool) -> Accuracy | None:
         if self.training is not None and self.kind == "spans":
@@ -162,7 +197,7 @@ class SystemScore:
         base, own = self.baseline_system.headline, self.headline
         return Baseline(base, None if base is None or own is None else ratio(own - base, 1 - base))
 
-    @property
+    @cached_property
     def repairs(self) -> dict[str, int] | None:
         """For spans: how many ill-formed ones each side has."""
         if (spans := self.judgement.spans) is None:
@@ -170,9 +205,13 @@ class SystemScore:
         return {"gold": len(self.judgement.reference.spans.repaired), "predicted": len(spans.repaired)}
 
     @cached_property
+    def outcome_counts(self) -> Ints:
+        return np.bincount(self.units.outcome, minlength=len(OUTCOMES))
+
+    @cached_property
     def errors(self) -> dict[str, int]:
         """How many errors there are of each class."""
-        counts = np.bincount(self.units.outcome, minlength=len(OUTCOMES)).tolist()
+        counts = self.outcome_counts.tolist()
         shown = range(MISSED, len(OUTCOMES)) if self.kind == "spans" else (WRONG_LABEL, MISSED, SPURIOUS)
         return {OUTCOMES[index]: counts[index] for index in shown}
 
@@ -181,7 +220,7 @@ class SystemScore:
         """For spans: the four ways of matching of SemEval-2013 task 9.1."""
         if self.kind != "spans":
             raise TagwrightError(f"only spans can match in part, and these labels are {self.kind}.")
-        count = np.bincount(self.units.outcome, minlength=len(OUTCOMES)).tolist()
+        count = self.outcome_counts.tolist()
         same_edges = count[CORRECT] + count[WRONG_TYPE]
         credit = {
             "exact": count[CORRECT],
@@ -210,7 +249,7 @@ class SystemScore:
 
     def intervals(self, reliable: float = RELIABLE_F1) -> pl.DataFrame:
         """Each label's F1 with its 95 % interval, and a verdict on whether it reaches `reliable`."""
-        return breakdowns.label_intervals(self.judgement, self.labels, reliable)
+        return breakdowns.label_intervals(self.label_spreads, self.labels, reliable)
 
     def confusion(self) -> pl.DataFrame:
         """The confusion matrix: a row per gold label, a column per predicted label."""
@@ -271,7 +310,7 @@ class SystemScore:
                 found[key]["spans"] = spans.to_dict()
         found |= {key: getattr(self, key).to_dict() for key in ("micro", "macro", "weighted")}
         found["labels"] = {label: counts.to_dict() for label, counts in self.labels.items()}
-        found["left_out"] = self.judgement.left_out
+        found["left_out"] = self.left_out
         if self.kind == "spans":
             found |= {
                 "repairs": self.repairs,

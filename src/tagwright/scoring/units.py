@@ -103,7 +103,11 @@ class Units:
             )
             if scored and any(counts)
         ]
-        return dict(sorted(found, key=lambda item: (-item[1].support, -item[1].fp, item[0])))
+        return by_support(found)
+
+
+def by_support(labels: Iterable[tuple[str, Counts]]) -> dict[str, Counts]:
+    return dict(sorted(labels, key=lambda item: (-item[1].support, -item[1].fp, item[0])))
 
 
 def shared_codes(*label_lists: Sequence[str]) -> tuple[list[str], list[Ints]]:

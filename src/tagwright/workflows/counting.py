@@ -2,16 +2,28 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any, NamedTuple
 
-from tagwright import formats
-from tagwright.corpus import Corpus
+import numpy as np
+import polars as pl
+
+from tagwright.arrays import Ints
+from tagwright.corpus import Corpus, Kind
 from tagwright.entities import Aliases, Counts
+from tagwright.entities.mentions import tally
 from tagwright.errors import TagwrightError, quote
 from tagwright.files import FilePath
+from tagwright.formats.blocks import Block, Documents, Inputs, Seam
+from tagwright.formats.outline import filled_layers
+from tagwright.formats.reading import read, reading_options
 from tagwright.formats.text import language_code, split_text
 from tagwright.taggers import Tagger, load
 from tagwright.taggers.loading import ENGLISH_MODELS
+from tagwright.workflows.cluster import runner
+from tagwright.workflows.tagging import Tagging, check_english
 
 DEFAULT_MODEL = "en-ner"
 
@@ -20,22 +32,24 @@ _PATH = re.compile(r"[!-~]*[/\\][!-~]*|[!-~]+\.[a-z]\w{1,6}|.{1,200}\.(?:txt|con
 
 
 def count(
-    data: Corpus | FilePath | Sequence[FilePath],
+    data: Corpus | Inputs | FilePath | Sequence[FilePath],
     model: Tagger | FilePath | None = None,
     *,
     layer: str | None = None,
     language: str | None = None,
     aliases: Aliases | Mapping[str, str] | FilePath | None = None,
     types: Sequence[str] = (),
+    scheduler: str | None = None,
 ) -> Counts:
     """Count entities, tags or senses by name, by type and by document.
 
-    data: a corpus; a file, a folder or a list of them; or a string of raw text.
+    data: a corpus; a file, a folder or a list of them, of any size; or a string of raw text.
     model: labels the data first. Without one, the data's own labels are counted, or else `en-ner`'s.
     layer: which of the data's own layers to count.
     language: groups the cases of each name. By default it is the model's.
     aliases: a mapping from forms to identifiers, or a file of them. It overrides the grouping.
     types: count only these.
+    scheduler: the address of a Dask scheduler whose workers are to do the work.
 
     >>> count("We met Ada in Rome, and then Ada left.", "capitals").to_dict()["entities"][0]["forms"]
     {'Ada': 2}
@@ -43,31 +57,94 @@ def count(
     listed = Aliases.of(aliases)
     tagger = model if model is None or isinstance(model, Tagger) else load(model)
     language = language or (tagger.language if tagger else None)
-    corpus = _as_corpus(data, language, layer)
-    if tagger is None and not has_labels(corpus):
+    source = _as_source(data, language, layer)
+    first = source if isinstance(source, Corpus) else source.first.corpus
+    if tagger is None and not filled_layers(first):
         tagger = load(default_model(layer, language))
         language = language or tagger.language
     if tagger is None:
-        layer = corpus.layer_name(layer, preferred="ner")
-        corpus.labels(layer)
+        layer = first.layer_name(layer, preferred="ner")
+        first.labels(layer)
+        counting = _Counting(layer, first.kind(layer), Tagging([], []))
     else:
         layer = _model_layer(tagger, layer)
-        corpus = tagger.tag(corpus)
-    wanted = [types] if isinstance(types, str) else types
-    return Counts.of(corpus, layer, language and language_code(language), listed, wanted)
+        counting = _Counting(layer, tagger.kind, Tagging([tagger], [layer]))
+    if isinstance(source, Inputs):
+        counting.tagging.prepared(source)
+
+    @cache
+    def labelled() -> Corpus:
+        if isinstance(source, Corpus):
+            return counting.labelled(source)
+        source.hold_whole()
+        return counting.labelled(source.first.corpus)
+
+    with runner(scheduler) as run:
+        if isinstance(source, Corpus) or source.is_small:
+            blocks: Iterable[_Counted] = [counting.counted(labelled(), False)]
+        else:
+            blocks = source.map(counting, run=run)
+        tallies, sizes = _together(blocks)
+    return Counts.of(
+        tallies,
+        sizes,
+        labelled,
+        layer=layer,
+        kind=counting.kind,
+        language=language and language_code(language),
+        aliases=listed,
+        types=[types] if isinstance(types, str) else types,
+    )
 
 
-def has_labels(corpus: Corpus) -> bool:
-    return any(corpus.tokens[name].null_count() < len(corpus) for name in corpus.layers)
+class _Counted(NamedTuple):
+    """sizes: the tokens of each of the block's documents."""
+
+    seam: Seam
+    sizes: Ints
+    tallies: pl.DataFrame
+
+
+@dataclass(frozen=True)
+class _Counting:
+    layer: str
+    kind: Kind
+    tagging: Tagging
+
+    def labelled(self, corpus: Corpus) -> Corpus:
+        corpus = self.tagging(corpus)
+        if self.layer not in corpus.layers:
+            corpus = corpus.with_layer(self.layer, corpus.words.clear(len(corpus)))
+        layer = replace(corpus.layers[self.layer], kind=self.kind)
+        return replace(corpus, layers={**corpus.layers, self.layer: layer})
+
+    def counted(self, corpus: Corpus, is_open: bool) -> _Counted:
+        sizes = np.bincount(corpus.tokens["document"].to_numpy(), minlength=len(corpus.documents))
+        return _Counted(
+            Seam(corpus.documents.select("name", "path"), is_open), sizes, tally(corpus, self.layer)
+        )
+
+    def __call__(self, block: Block) -> _Counted:
+        return self.counted(self.labelled(block.corpus), block.seam.open)
+
+
+def _together(blocks: Iterable[_Counted]) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """All the tallies, with their text coded to save memory; and the documents with their sizes."""
+    documents, tallies, sizes = Documents(), [], list[int]()
+    for block in blocks:
+        first = documents.add(block.seam)
+        own = block.tallies.with_columns(
+            pl.col("document") + first, pl.col("form", "type").cast(pl.Categorical)
+        )
+        tallies.append(own)
+        carried = sizes.pop() if first < len(sizes) else 0
+        sizes += [carried + int(block.sizes[0]), *block.sizes[1:].tolist()]
+    return pl.concat(tallies), documents.table.with_columns(tokens=pl.Series(sizes, dtype=pl.Int64))
 
 
 def default_model(layer: str | None, language: str | None) -> str:
     """The built-in model for unlabelled text."""
-    if language and language_code(language) != "en":
-        raise TagwrightError(
-            f"the built-in models are for English, not {quote(language)}. "
-            "Name a model with -m: one that you trained, or capitals."
-        )
+    check_english(language)
     return f"en-{layer}" if f"en-{layer}" in ENGLISH_MODELS else DEFAULT_MODEL
 
 
@@ -80,12 +157,11 @@ def _model_layer(tagger: Tagger, wanted: str | None) -> str:
     return tagger.layer
 
 
-def _as_corpus(
-    data: Corpus | FilePath | Sequence[FilePath], language: str | None, layer: str | None
-) -> Corpus:
-    if isinstance(data, Corpus):
+def _as_source(data: Any, language: str | None, layer: str | None) -> Corpus | Inputs:
+    if isinstance(data, Corpus | Inputs):
         return data
     # Path.exists would raise on a text that is too long for a file's name.
     if isinstance(data, str) and not (os.path.exists(data) or (len(data) < 256 and _PATH.fullmatch(data))):  # noqa: PTH110
         return split_text(data, language=language)
-    return formats.read(data, language=language, layers=[layer] if layer else [])
+    reading: dict[str, Any] = {"language": language, "layers": [layer] if layer else []}
+    return read(data, **reading) if hasattr(data, "columns") else Inputs(data, reading_options(**reading))

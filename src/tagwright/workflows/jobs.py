@@ -1,0 +1,225 @@
+"""Files in and files out: into one file, or into a folder with an output per input, which can resume."""
+
+import hashlib
+import json
+import os
+import posixpath
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from itertools import chain
+from pathlib import Path, PurePath
+from typing import Any, NamedTuple, Protocol, Self
+
+from tagwright import files
+from tagwright.corpus import Corpus
+from tagwright.errors import TagwrightError
+from tagwright.files import STANDARD_STREAM, FilePath, InputFile
+from tagwright.formats.blocks import Inputs
+from tagwright.formats.conversion import Conversion
+from tagwright.formats.reading import reading_options, summary
+from tagwright.formats.recognition import EXTENSIONS, MODULES, format_named
+from tagwright.formats.source import Options, extension
+from tagwright.formats.streaming import write_blocks
+from tagwright.version import __version__
+from tagwright.workflows.cluster import runner
+
+Paths = FilePath | Sequence[FilePath]
+Progress = Callable[[int, int], None]
+
+_RECEIPTS = ".tagwright"
+_EXTENSION_OF = {format: suffix for suffix, format in reversed(EXTENSIONS.items())}
+_EXTENSION_OF |= {"doccano": ".jsonl", "prodigy": ".jsonl", "senseval": ".xml", "wsd": ".xml"}
+
+
+class Work(Protocol):
+    """What a job does to each block."""
+
+    def __call__(self, corpus: Corpus) -> Corpus: ...
+
+    def prepared(self, inputs: Inputs) -> Self:
+        """This work, with whatever depends on the whole input decided."""
+
+    def fingerprint(self) -> str:
+        """Equal only for work that gives equal results."""
+
+
+@dataclass
+class Summary:
+    """What a job did.
+
+    written: the outputs that it made. skipped: those that were up to date.
+    failed: the error of each input that has no output.
+    """
+
+    tokens: int = 0
+    written: list[str] = field(default_factory=list)
+    skipped: list[str] = field(default_factory=list)
+    failed: dict[str, TagwrightError] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+
+def convert_files(
+    paths: Paths,
+    output: FilePath,
+    *,
+    to: str | None = None,
+    scheme: str | None = None,
+    rename: dict[str, str] | None = None,
+    layer: str | None = None,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+    **reading: Any,
+) -> Summary:
+    """`read`, `convert` and `write` for files of any size. The other arguments are as for `tag_files`."""
+    options = reading_options(**{"layers": [layer] if layer else [], **reading})
+    work = Conversion.asked(scheme, rename, layer)
+    return run_job(work, paths, output, to, options, scheduler, progress)
+
+
+def run_job(
+    work: Work,
+    paths: Paths,
+    output: FilePath,
+    to: str | None,
+    options: Options,
+    scheduler: str | None,
+    progress: Progress | None,
+    spare: Iterable[FilePath] = (),
+) -> Summary:
+    """spare: files besides the inputs that no output may replace."""
+    to = format_named(to) if to else None
+    spare = [*spare, *_option_files(options)]
+    with runner(scheduler) as run:
+        inputs = Inputs(paths, options, progress=progress, run=run)
+        # brat's own writer fills a folder with pairs of files.
+        if to != "brat" and (str(output).endswith(("/", os.sep)) or files.is_folder(output)):
+            return _fill_folder(work, inputs, str(output), to, spare)
+        files.check_output(output, [*(file.path for file in inputs.files), *spare], folder=to == "brat")
+        tokens, notes = write_blocks(inputs, work.prepared(inputs), output, to)
+    return Summary(tokens, [str(output)], notes=[*inputs.notes, *notes])
+
+
+def _option_files(options: Options) -> list[FilePath]:
+    return [path for path in (options.key, options.label_names) if isinstance(path, str | os.PathLike)]
+
+
+class _Outcome(NamedTuple):
+    """tokens: None if the output was up to date."""
+
+    tokens: int | None
+    reading_notes: Sequence[str] = ()
+    notes: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class _FileJob:
+    """Makes one output, and then a receipt: what it was made from, and what it held."""
+
+    work: Work
+    options: Options
+    to: str | None
+    recipe: str
+
+    def __call__(self, paths: tuple[str, str]) -> _Outcome | TagwrightError:
+        source, target = paths
+        folder, name = _split(target)
+        receipt = f"{folder}/{_RECEIPTS}/{name}"
+        try:
+            made_from = [self.recipe, *map(_digest, [source, *_companions(source)])]
+            with suppress(TagwrightError, ValueError):
+                if json.loads(files.read_bytes(receipt)) == [*made_from, _digest(target)]:
+                    return _Outcome(None)
+            files.make_folder(f"{folder}/{_RECEIPTS}")
+            inputs = Inputs(source, self.options)
+            tokens, notes = write_blocks(inputs, self.work.prepared(inputs), target, self.to)
+            # These formats draw on other files, or fill several, so a receipt could not vouch for them.
+            read_as = inputs.first.corpus.source
+            if not read_as or MODULES[read_as.format] not in ("senses", "brat"):
+                files.write_bytes(receipt, json.dumps([*made_from, _digest(target)]).encode())
+        except TagwrightError as error:
+            return error if error.path else TagwrightError(str(error), source)
+        return _Outcome(tokens, inputs.notes, notes)
+
+
+def _fill_folder(
+    work: Work, inputs: Inputs, folder: str, to: str | None, spare: Sequence[FilePath]
+) -> Summary:
+    pairs = _outputs(inputs, folder, to, spare)
+    given = [_digest(path) for path in _option_files(inputs.options)]
+    recipe = repr((__version__, work.fingerprint(), inputs.options, given, to))
+    job = _FileJob(work, inputs.options, to, hashlib.sha256(recipe.encode()).hexdigest())
+    files.make_folder(folder)
+    done, read_as, notes = Summary(), [], dict[str, None]()
+    for count, ((source, target), outcome) in enumerate(zip(pairs, inputs.run(job, pairs), strict=True), 1):
+        if isinstance(outcome, TagwrightError):
+            done.failed[source] = outcome
+        elif outcome.tokens is None:
+            done.skipped.append(target)
+        else:
+            done.written.append(target)
+            done.tokens += outcome.tokens
+            read_as.append(outcome.reading_notes)
+            notes |= dict.fromkeys(outcome.notes)
+        if inputs.progress:
+            inputs.progress(count, len(pairs))
+    return replace(done, notes=[*summary(read_as, inputs.paths), *inputs.notes, *notes])
+
+
+def _outputs(inputs: Inputs, folder: str, to: str | None, spare: Sequence[FilePath]) -> list[tuple[str, str]]:
+    """Each input and its output, which keeps its place below the folder that all the inputs share."""
+    if STANDARD_STREAM in inputs.paths:
+        raise TagwrightError("standard input has no name to take in a folder. Name a file to write.", folder)
+    roots = [
+        _absolute(path) if files.is_folder(path) else _split(_absolute(path))[0] for path in inputs.paths
+    ]
+    top, within = posixpath.commonpath(roots), _absolute(folder)
+    sources = {_absolute(file.path): str(file.path) for file in inputs.files}
+    if any(within.startswith(f"{root}/") for root in map(_absolute, inputs.paths)):
+        # What an earlier run wrote inside an input folder is no input.
+        sources = {full: path for full, path in sources.items() if not full.startswith(f"{within}/")}
+    taken = {files.identity(path): path for path in chain(sources.values(), spare)}
+    pairs = dict[str, str]()
+    for full, source in sources.items():
+        target = posixpath.join(folder, _renamed(full.removeprefix(top).lstrip("/"), to))
+        if target in pairs:
+            raise TagwrightError(f"it and {pairs[target]} would both become {target}. Rename one.", source)
+        if (own := files.identity(target)) and own in taken:
+            files.check_output(target, [taken[own]])
+        pairs[target] = source
+    return [(source, target) for target, source in pairs.items()]
+
+
+def _absolute(path: FilePath) -> str:
+    return (
+        files.remote(path)[1].rstrip("/")
+        if files.is_url(path)
+        else Path(os.path.normpath(Path(path).absolute())).as_posix()
+    )
+
+
+def _split(path: str) -> tuple[str, str]:
+    folder, _, name = path.rpartition("/")
+    return folder or "/", name
+
+
+def _renamed(name: str, to: str | None) -> str:
+    if to is None:
+        return name
+    packed = ".gz" * (name.lower().endswith(".gz") and to not in ("xlsx", "parquet"))
+    stem = name[: len(name.lower().removesuffix(".gz").removesuffix(extension(name)))]
+    return stem + _EXTENSION_OF.get(to, ".txt") + packed
+
+
+def _companions(source: str) -> list[str]:
+    """The files beside an input that change how it is read."""
+    plain = PurePath(source.removesuffix(".gz"))
+    beside = (Path(plain.with_suffix(suffix)) for suffix in (".ann", ".labels.json"))
+    return [str(path) for path in beside if path.is_file()]
+
+
+def _digest(path: FilePath) -> str:
+    digest = hashlib.sha256()
+    for chunk in InputFile(path).chunks(unpack=False):
+        digest.update(chunk)
+    return digest.hexdigest()

@@ -1,0 +1,127 @@
+"""Tagging files of any size."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import polars as pl
+
+from tagwright.corpus import Corpus
+from tagwright.errors import TagwrightError, quote
+from tagwright.files import FilePath
+from tagwright.formats.blocks import Inputs
+from tagwright.formats.reading import reading_options
+from tagwright.formats.roles import unique_names
+from tagwright.taggers import Tagger, load
+from tagwright.taggers.loading import ENGLISH_MODELS
+from tagwright.taggers.model_file import pack, unpack
+from tagwright.workflows.jobs import Paths, Progress, Summary, run_job
+
+Model = Tagger | FilePath
+
+
+def tag_files(
+    paths: Paths,
+    output: FilePath,
+    models: Model | Sequence[Model] = (),
+    *,
+    layer: str | Sequence[str] = (),
+    to: str | None = None,
+    confidence: bool = False,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+    **reading: Any,
+) -> Summary:
+    """Tag files, folders, URLs or `-` in blocks, so that their size does not matter.
+
+    output: a file, `-`, or a folder (one that exists, or a name that ends in a slash). A folder gets an
+        output per input; those that are up to date are skipped, and bad inputs are listed in `failed`.
+    models: by default, the built-in English ones.
+    layer: where each model's labels go; by default, under the name of its own layer.
+    to: the format to write, if it is not the one that the output's name or the input implies.
+    confidence: add a layer `LAYER_confidence` for each model.
+    scheduler: the address of a Dask scheduler whose workers are to do the work.
+    progress: called with the work done and the work in all.
+    reading: the keywords of `read`. Raw text is taken to be in the models' language.
+    """
+    given: list[Any] = list(models) if isinstance(models, list | tuple) else [models]
+    if not given:
+        check_english(reading.get("language"))
+    taggers = [model if isinstance(model, Tagger) else load(model) for model in given or ENGLISH_MODELS]
+    named = [layer] if isinstance(layer, str) else list(layer)
+    if named and len(named) != len(taggers):
+        raise TagwrightError(
+            f"--layer names {len(named)} for {len(taggers)} models. Give one -m for each --layer, in order."
+        )
+    wanted = named or [tagger.layer for tagger in taggers]
+    layers = unique_names(wanted)
+    language = reading.get("language") or next((one.language for one in taggers if one.language), None)
+    options = reading_options(**{"layers": layers, **reading, "language": language})
+    spare = [model for model in given if not isinstance(model, Tagger)]
+    done = run_job(
+        Tagging(taggers, layers, confidence), paths, output, to, options, scheduler, progress, spare
+    )
+    done.notes += [
+        f"Model {number} also labels {asked}, so its labels are in the layer {given}. --layer names another."
+        for number, (asked, given) in enumerate(zip(wanted, layers, strict=True), 1)
+        if asked != given
+    ]
+    return done
+
+
+def check_english(language: str | None) -> None:
+    if language:
+        from tagwright.formats.text import language_code
+
+        if language_code(language) != "en":
+            raise TagwrightError(
+                f"the built-in models are for English, not {quote(language)}. "
+                "Name a model with -m: one that you trained, or capitals."
+            )
+
+
+@dataclass(frozen=True)
+class Tagging:
+    """Models, and the layer that each fills. It is pickled as the bytes of their files."""
+
+    taggers: Sequence[Tagger]
+    layers: Sequence[str]
+    confidence: bool = False
+
+    def __call__(self, corpus: Corpus) -> Corpus:
+        for tagger, name in zip(self.taggers, self.layers, strict=True):
+            corpus = tagger.tag(corpus, layer=name, evidence=self.confidence)
+            if self.confidence:
+                corpus = _with_confidence(corpus, name)
+        return corpus
+
+    def prepared(self, inputs: Inputs) -> Self:
+        if any(map(looks_beyond_sentences, self.taggers)):
+            inputs.hold_whole()
+        return self
+
+    def fingerprint(self) -> str:
+        digests = [hashlib.sha256(pack(tagger)).hexdigest() for tagger in self.taggers]
+        return repr((digests, self.layers, self.confidence))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpacked, ([pack(tagger) for tagger in self.taggers], self.layers, self.confidence)
+
+
+def _unpacked(files: Sequence[bytes], layers: Sequence[str], confidence: bool) -> Tagging:
+    return Tagging([unpack(data, "the model") for data in files], layers, confidence)
+
+
+def looks_beyond_sentences(tagger: Tagger) -> bool:
+    """`capitals` weighs a word by the rest of the text, and a sense's context may span sentences."""
+    return tagger.kind == "senses" or (tagger.engine == "patterns" and bool(tagger.state()[0]["capitalised"]))
+
+
+def _with_confidence(corpus: Corpus, layer: str) -> Corpus:
+    evidence = corpus.layers[layer].evidence
+    assert evidence is not None
+    if evidence["confidence"].null_count() == len(evidence):
+        return replace(corpus, notes=(*corpus.notes, f"The model of {layer} gives no confidence."))
+    column = evidence["confidence"].round(3).cast(pl.Decimal(4, 3))
+    return replace(corpus.with_layer(f"{layer}_confidence", column), usual_layer=layer)

@@ -1,0 +1,106 @@
+"""Real processes that are interrupted, starved or given files that would fill the memory."""
+
+import gzip
+import os
+import signal
+import subprocess
+import sys
+import zipfile
+
+import polars as pl
+import pytest
+import xlsxwriter
+
+import tagwright as tw
+
+resource = pytest.importorskip("resource")
+
+# Runs a command in small blocks. PAUSE makes it announce its second block's arrival and then wait.
+PROGRAM = """
+import os, resource, sys, time
+from tagwright import cli, files
+from tagwright.formats import blocks, streaming
+if "SMALL" in os.environ:
+    blocks.BLOCK_BYTES = 33_000
+if "PAUSE" in os.environ:
+    def paused(chunks):
+        yield next(chunks)
+        print("paused", flush=True)
+        time.sleep(60)
+    streaming.write_chunks = lambda path, chunks: files.write_chunks(path, paused(chunks))
+for limit in ("FSIZE", "DATA"):
+    if limit in os.environ:
+        resource.setrlimit(getattr(resource, "RLIMIT_" + limit), (int(os.environ[limit]),) * 2)
+resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
+cli.main()
+"""
+
+
+def start(*arguments, stdout=subprocess.PIPE, **settings):
+    command = [sys.executable, "-c", PROGRAM, *map(str, arguments)]
+    environment = {**os.environ, "POLARS_MAX_THREADS": "2", "OPENBLAS_NUM_THREADS": "1", **settings}
+    return subprocess.Popen(command, env=environment, stdout=stdout, stderr=subprocess.PIPE, text=True)
+
+
+@pytest.fixture
+def source(corpus, tmp_path):
+    tw.write(corpus, tmp_path / "in.conllu")
+    (tmp_path / "out.conllu").write_text("earlier")
+    return tmp_path / "in.conllu"
+
+
+@pytest.mark.parametrize("name", ["SIGINT", "SIGKILL"])
+def test_an_interrupted_run_leaves_the_old_output(source, name):
+    process = start("convert", source, source.with_stem("out"), SMALL="", PAUSE="")
+    assert process.stdout.readline() == "paused\n"
+    process.send_signal(getattr(signal, name))
+    assert "Traceback" not in process.communicate()[1]
+    assert source.with_stem("out").read_text() == "earlier"
+    if name == "SIGINT":
+        assert (process.returncode, len(list(source.parent.iterdir()))) == (130, 2)
+
+
+def test_a_full_disk(source):
+    process = start("convert", source, source.with_stem("out"), SMALL="", FSIZE="100000")
+    assert "out.conllu: cannot write it" in process.communicate()[1]
+    assert (process.returncode, len(list(source.parent.iterdir()))) == (2, 2)
+    assert source.with_stem("out").read_text() == "earlier"
+
+
+def test_a_closed_pipe(source):
+    process = start("convert", source, "-", SMALL="")
+    process.stdout.readline()
+    process.stdout.close()
+    assert (process.stderr.read(), process.wait()) == ("", 141)
+
+
+def long_line(path):
+    path.write_bytes(gzip.compress(b"a" * 2**24) * 100)
+
+
+def one_sentence(path):
+    path.write_bytes(gzip.compress(b"[" + b'{"tokens": ["a"]},\n' * 2**20) * 100)
+
+
+def padded_workbook(path):
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as book:
+        book.writestr("xl/sharedStrings.xml", b" " * 70 * 2**20)
+
+
+def stray_cell(path):
+    with xlsxwriter.Workbook(path) as book:
+        sheet = book.add_worksheet()
+        sheet.write("A1", "word")
+        sheet.write("XFD1048576", "stray")
+
+
+def repeated_rows(path):
+    pl.select(word=pl.repeat(1, 20_000_000, dtype=pl.Int8)).write_parquet(path)
+
+
+@pytest.mark.parametrize("write", [long_line, one_sentence, padded_workbook, stray_cell, repeated_rows])
+def test_input_past_a_limit_is_refused_under_a_cap(tmp_path, write):
+    write(tmp_path / "large")
+    process = start("convert", tmp_path / "large", tmp_path / "out.tsv", DATA=str(2**30))
+    assert "the limit" in process.communicate()[1]
+    assert process.returncode == 2

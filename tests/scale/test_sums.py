@@ -1,0 +1,91 @@
+"""`score` and `count` give in blocks what they give in memory."""
+
+import json
+from dataclasses import replace
+
+import polars as pl
+import pytest
+
+import tagwright as tw
+from tagwright.workflows.scoring import score_files
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory, corpus, make, models):
+    """Gold labels, and two systems' output in other formats, whose blocks end elsewhere."""
+    folder = tmp_path_factory.mktemp("scoring")
+    tw.write(corpus, folder / "gold.conllu")
+    tw.write(make(300, seed=1), folder / "train.tsv")
+    tagged = corpus
+    for path in models.values():
+        tagged = tw.load(path).tag(tagged)
+    tw.write(tagged, folder / "one.tsv")
+    slips = {"upos": {"DET": "NOUN"}, "ner": {"I-PER": "B-PER", "B-LOC": "I-ORG"}}
+    sometimes = pl.int_range(pl.len()) % 7 == 0
+    noisy = [pl.when(sometimes).then(pl.col(name).replace(slips[name])).otherwise(name) for name in slips]
+    tw.write(replace(corpus, tokens=corpus.tokens.with_columns(noisy)), folder / "two.jsonl")
+    return folder
+
+
+@pytest.mark.parametrize("layer", ["upos", "ner"])
+@pytest.mark.parametrize("options", [[], ["--json", "--show", "intervals,baseline"]])
+def test_several_systems(same, folder, layer, options):
+    files = [folder / name for name in ("gold.conllu", "one.tsv", "two.jsonl")]
+    same("score", *files, "--layer", layer, "--train", folder / "train.tsv", "--resamples", 200, *options)
+
+
+def test_a_model_with_chosen_and_renamed_labels(same, folder, models):
+    options = ["--labels", "PLACE,PER,NONE", "--map", "LOC=PLACE,XX=Y", "--show", "modes", "--json"]
+    assert "PLACE" in same("score", folder / "gold.conllu", "-m", models["ner"], *options).out
+
+
+def test_the_last_two_columns(same, corpus, tmp_path):
+    guess = corpus.tokens["ner"].replace("I-LOC", "O")
+    tw.write(corpus.with_layer("predicted", guess), tmp_path / "both.tsv")
+    same("score", tmp_path / "both.tsv")
+
+
+@pytest.mark.parametrize("fault", ["word", "short", "long"])
+def test_other_words_are_refused_at_their_line(cli, in_blocks, folder, tmp_path, fault):
+    lines = (folder / "one.tsv").read_text().splitlines(True)
+    changed = {"word": [*lines[:15000], "x\tNOUN\tO\n", *lines[15000:]], "short": lines[:15000]}
+    (tmp_path / "other.tsv").write_text("".join(changed.get(fault, [*lines, "x\tNOUN\tO\n"])))
+    expected = cli("score", folder / "gold.conllu", tmp_path / "other.tsv")
+    with in_blocks():
+        found = cli("score", folder / "gold.conllu", tmp_path / "other.tsv")
+    assert found.status == 2
+    assert found.err.splitlines()[-1].split(". Tag")[0] == expected.err.splitlines()[-1].split(". They")[0]
+
+
+def test_other_tokens_schemes_and_parts_are_scored_whole(same, folder, corpus, tmp_path):
+    head, _, tail = (folder / "one.tsv").read_text().rpartition("Then\tADV\tO\n")
+    (tmp_path / "recut.tsv").write_text(head + "Th\tADV\tO\nen\tADV\tO\n" + tail)
+    assert "tokenised" in same("score", folder / "gold.conllu", tmp_path / "recut.tsv", whole=True).err
+    late = corpus.tokens["ner"].scatter(len(corpus) - 1, "S-PER")
+    tw.write(corpus.with_layer("ner", late), tmp_path / "late.tsv")
+    same("score", folder / "gold.conllu", tmp_path / "late.tsv", "--layer", "ner", whole=True)
+    same("score", folder / "gold.conllu", folder / "one.tsv", "--show", "confusions", whole=True)
+
+
+def test_outcomes_that_were_not_kept_are_not_made_up(in_blocks, folder):
+    with in_blocks():
+        result = score_files(folder / "gold.conllu", folder / "one.tsv")
+    assert result.accuracy == tw.score(tw.read(folder / "gold.conllu"), tw.read(folder / "one.tsv")).accuracy
+    with pytest.raises(tw.TagwrightError, match="only sums"):
+        result.mistakes()
+
+
+@pytest.mark.parametrize("name", ["gold.conllu", "one.tsv", "two.jsonl"])
+@pytest.mark.parametrize("options", [["--json"], ["--layer", "upos", "--type", "noun"]])
+def test_counting_labels(same, folder, name, options):
+    same("count", folder / name, *options)
+
+
+def test_counting_texts(same, in_blocks, make, models, tmp_path):
+    for number in range(6):
+        tw.write(make(4000 if number == 2 else 300, seed=number), tmp_path / f"{number}.txt", format="text")
+    found = same("count", tmp_path, "-m", models["ner"], "--json")
+    assert len(json.loads(found.out)["documents"]) == 6
+    with in_blocks(whole=True):
+        counts = tw.count(tmp_path, models["ner"])
+    assert counts.in_context("Rome").equals(tw.count(tmp_path, models["ner"]).in_context("Rome"))

@@ -1,0 +1,119 @@
+"""`tag` and `convert` give in blocks what they give in memory."""
+
+import gzip
+import io
+import json
+import sys
+from dataclasses import replace
+
+import pytest
+
+import tagwright as tw
+
+SOURCES = ["conllu", "columns", "vertical", "csv", "word/tag", "jsonl", "doccano", "text", "tokens"]
+TARGETS = ["conllu", "columns", "vertical", "csv", "word/tag", "jsonl", "prodigy", "tokens"]
+
+
+def saved(corpus, folder, format):
+    path = folder / "input"
+    tw.write([corpus, corpus] if format in ("text", "tokens") else corpus, path, format=format)
+    return [path, *["--format", "tokens"] * (format == "tokens")]
+
+
+@pytest.mark.parametrize("format", SOURCES)
+def test_tagging_each_format(same, corpus, models, tmp_path, format):
+    assert "PROPN" in same("tag", *saved(corpus, tmp_path, format), "-m", models["upos"]).out
+
+
+@pytest.mark.parametrize("format", TARGETS)
+def test_converting_to_each_format(same, corpus, tmp_path, format):
+    source = "columns" if format == "conllu" else "conllu"
+    same("convert", *saved(corpus, tmp_path, source), "-", "--to", format)
+
+
+@pytest.mark.parametrize("format", ["vertical", "csv", "jsonl", "doccano", "text"])
+def test_documents_and_sentences_are_numbered_across_blocks(same, corpus, tmp_path, format):
+    same("convert", *saved(corpus, tmp_path, format), "-", "--to", "conllu")
+
+
+def test_a_document_or_a_label_that_comes_late_shapes_the_start(same, tmp_path):
+    rows = "Ada\tPROPN\t_\nran\tVERB\t_\n\n" * 6000 + "-DOCSTART-\tO\tO\n\nRome\tPROPN\tB-LOC\n"
+    (tmp_path / "late.tsv").write_text("word\tupos\tner\n" + rows)
+    assert same("convert", tmp_path / "late.tsv", "-", "--to", "csv").out.startswith(
+        "document,sentence,word,upos,ner"
+    )
+    renamed = same(
+        "convert", tmp_path / "late.tsv", "-", "--rename", "LOC=X", "--layer", "ner", "--to", "csv"
+    )
+    assert renamed.out.endswith("X\n")
+
+
+def test_schemes_and_repairs(same, corpus, tmp_path):
+    broken = corpus.with_layer("ner", corpus.tokens["ner"].scatter(corpus.bounds[5:-1:50], "I-LOC"))
+    source = saved(broken, tmp_path, "columns")
+    assert "U-PERSON" in same("convert", *source, "-", "--scheme", "BILOU", "--rename", "PER=PERSON").out
+    same("convert", *source, "-", "--rename", "ORG=X", status=2)
+
+
+@pytest.mark.parametrize(
+    ("change", "options"),
+    [
+        (lambda data: b"\xef\xbb\xbf" + data.replace(b"\n", b"\r\n"), []),
+        (gzip.compress, []),
+        (lambda data: data.decode().encode("cp1252"), ["--encoding", "cp1252"]),
+    ],
+)
+def test_files_as_people_save_them(cli, in_blocks, corpus, models, tmp_path, change, options):
+    (path,) = saved(corpus, tmp_path, "csv")
+    path.write_bytes(change(path.read_bytes()))
+    assert cli("tag", path, "-m", models["ner"], "-o", tmp_path / "whole", *options).status == 0
+    with in_blocks():
+        cli("tag", path, "-m", models["ner"], "-o", tmp_path / "blocks.gz", *options)
+    assert gzip.decompress((tmp_path / "blocks.gz").read_bytes()) == (tmp_path / "whole").read_bytes()
+
+
+def test_standard_input_is_read_twice_for_another_format(cli, in_blocks, corpus, tmp_path, monkeypatch):
+    (path,) = saved(corpus, tmp_path, "conllu")
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(gzip.compress(path.read_bytes()))))
+    with in_blocks():
+        piped = cli("convert", "-", "-", "--to", "jsonl")
+    assert piped.out == cli("convert", path, "-", "--to", "jsonl").out != ""
+
+
+@pytest.mark.parametrize("fault", [b"ragged\n", b"caf\xe9\tNOUN\tO\n"])
+@pytest.mark.parametrize("line", [7000, 19_000])
+def test_an_error_has_its_line_in_the_file(same, corpus, models, tmp_path, fault, line):
+    (path,) = saved(corpus, tmp_path, "columns")
+    lines = path.read_bytes().splitlines(True)
+    path.write_bytes(b"".join([*lines[: line - 1], fault, *lines[line:]]))
+    assert f"input:{line}:" in same("tag", path, "-m", models["upos"], "-o", tmp_path / "out", status=2).err
+    assert [file.name for file in tmp_path.iterdir()] == ["input"]
+
+
+@pytest.mark.parametrize("format", ["conllu", "csv", "text"])
+def test_many_files_into_one(same, make, models, tmp_path, format):
+    for number in range(12):
+        tw.write(make(1700 if number == 5 else 150, seed=number), tmp_path / f"{number}.txt", format=format)
+    same("tag", tmp_path, "-m", models["upos"])
+
+
+def test_unlike_files_share_columns(cli, in_blocks, corpus, tmp_path):
+    tw.write(replace(corpus, layers={"upos": corpus.layers["upos"]}, usual_layer="upos"), tmp_path / "a.tsv")
+    tw.write(corpus, tmp_path / "b.conllu")
+    tw.write(tw.read(tmp_path), tmp_path / ".whole")
+    with in_blocks():
+        assert cli("convert", tmp_path, tmp_path / ".blocks").status == 0
+    assert (tmp_path / ".blocks").read_bytes() == (tmp_path / ".whole").read_bytes()
+
+
+def test_what_needs_the_whole_input_gets_it(same, corpus, tmp_path):
+    source = saved(corpus, tmp_path, "text")
+    same("tag", *source, "-m", "capitals", whole=True)
+    assert len(same("convert", *source, "-", "--to", "doccano", whole=True).out.splitlines()) == 1
+
+
+def test_the_crf_shared_by_threads(same, make, corpus, tmp_path):
+    tw.train(make(200), layer="upos").save(tmp_path / "crf.model")
+    found = same("tag", *saved(corpus, tmp_path, "jsonl"), "-m", tmp_path / "crf.model", "--confidence")
+    first = json.loads(found.out.splitlines()[0])
+    assert all(0 <= float(value) <= 1 for value in first["upos_confidence"])
