@@ -43,7 +43,8 @@ def treebank(name, split):
 def tags(split):
     table("Model", "Text", "Calibration error", "Shift", "Accuracy", "Estimate", "Accepted", "Right")
     models = {name: tw.train(treebank(name, "train"), layer="upos") for name in dict(TAGS)}
-    for source, target in TAGS:
+    models["en-upos"] = tw.load("en-upos")
+    for source, target in [*TAGS, ("en-upos", "en_ewt")]:
         gold = treebank(target, split)
         review = tw.review(gold, models[source])
         right = (review.decisions["label"] == gold.tokens["upos"]).to_numpy()

@@ -8,11 +8,11 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from tagwright.arrays import Bools, dictionary_code
+from tagwright.arrays import Bools, dictionary_code, ranges
 from tagwright.corpus import Corpus, Kind, Layer
 from tagwright.errors import TagwrightError, quote
 from tagwright.files import FilePath, display_name
-from tagwright.scoring.span_judging import count_within, ranges
+from tagwright.scoring.span_judging import count_within
 from tagwright.spans import Spans, TaggedSpans, TagSet, encode
 from tagwright.workflows.review_sheet import CORRECTED_WORDS, OUTSIDE, Row, read_sheet
 
@@ -84,7 +84,7 @@ def _extent(row: Row) -> tuple[int, int, str]:
 
 def _covered(table: pl.DataFrame, size: int) -> Bools:
     covered = np.zeros(size, np.bool_)
-    covered[ranges(table["start"].to_numpy(), table["end"].to_numpy())[1]] = True
+    covered[ranges(table["start"].to_numpy(), (table["end"] - table["start"]).to_numpy())] = True
     return covered
 
 

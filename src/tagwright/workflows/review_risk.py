@@ -8,8 +8,8 @@ from tagwright.lexicon import Lexicon
 
 _COMMON_WORDS = 100
 # Chosen on dev splits of three English corpora, each as training data for the others, and of three other
-# languages: the log-odds of being right were too high by a factor of about 1 + 3 * shift.
-_FLATTENING_PER_SHIFT = 3.0
+# languages. 3 and 4 fit about equally well there, and too low an estimate does less harm than too high a one.
+_FLATTENING_PER_SHIFT = 4.0
 # A model that learnt from few tokens was also calibrated on few, so its surest labels need a margin.
 _MARGIN_TOKENS = 1000
 # Further margins, chosen on held-out data. Even the surest entities are often labelled otherwise by people;

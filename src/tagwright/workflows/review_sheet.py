@@ -161,7 +161,7 @@ class _Labels:
 
     @staticmethod
     def _key(label: str) -> str:
-        bare = unicodedata.normalize("NFC", label).casefold().lstrip("'")
+        bare = unicodedata.normalize("NFKC", label).casefold().lstrip("'")
         return bare.lstrip("0") or "0" if bare.isdecimal() else bare
 
     def find(self, typed: str) -> list[str]:
