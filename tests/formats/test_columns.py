@@ -173,3 +173,8 @@ def test_input_past_the_limits_is_refused(saved, monkeypatch):
     monkeypatch.setattr(grid, "MAX_LINE_BYTES", 50)
     with pytest.raises(tw.TagwrightError, match=r":2: .* over the limit"):
         tw.read(saved("a\tDET\n" + "b" * 60 + "\tNOUN\n"))
+
+
+def test_a_word_of_hashes_is_no_comment_in_a_list_of_words(saved):
+    words = tw.read(saved("# from the press\nThe\nend\n\n###\n##ing\n", "words.tsv")).to_lists()
+    assert words == [["The", "end"], ["###", "##ing"]]

@@ -87,7 +87,8 @@ def _not_tokens(grid: Grid, layout: Layout, rows: Ints) -> pl.DataFrame:
         blank |= line.str.contains(rf'^(?:""|[ {re.escape(separator)}])*$') & ~line.str.contains('""""')
     comment = line.str.starts_with("#")
     if layout.names[0] != roles.INDEX:
-        spaced = line.str.contains(r"^#\S* +\S|^##") & ((count != width) | (width == 1))
+        # With one word to a line, `###` is a word like any other.
+        spaced = line.str.contains(r"^#\S* +\S" + "|^##" * (width > 1)) & ((count != width) | (width == 1))
         comment &= spaced | line.str.contains(METADATA) | ((line == "#") & (width > 1))
     markup = line.str.contains(MARKUP) & ((count != width) | (layout.format == "vertical"))
     odd = pl.DataFrame({"row": rows, "count": grid.count[rows], "line": grid.lines(rows)}).with_columns(

@@ -12,7 +12,7 @@ from tagwright.errors import TagwrightError, quote
 from tagwright.formats import roles
 from tagwright.formats.grid import uses_quotes
 from tagwright.formats.roles import Column
-from tagwright.formats.source import Content, Options, extension
+from tagwright.formats.source import SAMPLE_BYTES, Content, Options, extension
 
 MAX_COLUMNS = 1_000
 SEPARATORS = {"tab": "\t", "space": None, "comma": ",", "semicolon": ";", "bar": "|"}
@@ -21,6 +21,8 @@ SEPARATORS = {"tab": "\t", "space": None, "comma": ",", "semicolon": ";", "bar":
 MARKUP = r"^\s*<[/?!]?[A-Za-z_-][^\t]*>\s*$"
 METADATA = r"^#\s*(?:[\w.:-]+ = |new(?:doc|par)\b)"
 DOCUMENT_MARK = "-DOCSTART-"
+
+Lines = list[tuple[int, str]]
 
 _MAX_TITLE_ROWS = 10
 _DECLARED = re.compile(r"#\s*global\.columns\s*=\s*(.+)")
@@ -57,15 +59,20 @@ class Layout:
         return f"{title.get(self.format, self.format)} ({', '.join(self.names)})"
 
 
+def _token_lines(content: Content) -> Lines:
+    """The numbered lines of the sample, less the empty ones, comments and markup."""
+    lines = enumerate(content.sample, 1)
+    return [(at, line) for at, line in lines if line and (line[0].isalnum() or not _NOT_A_TOKEN.match(line))]
+
+
 class Sample:
     """The first rows of a file, as one separator cuts them."""
 
-    def __init__(self, content: Content, separator: str | None) -> None:
+    def __init__(self, content: Content, separator: str | None, lines: Lines | None = None) -> None:
+        lines = _token_lines(content) if lines is None else lines
         self.separator = separator
         self.quoted = separator is not None and uses_quotes(content.data, separator)
-        lines = enumerate(content.sample, 1)
-        cut = ((number, self._cut(line)) for number, line in lines if not _NOT_A_TOKEN.match(line))
-        numbered = [(number, row) for number, row in cut if any(row)]
+        numbered = [(number, row) for number, line in lines if any(row := self._cut(line))]
         rows = [row for _, row in numbered]
         usual_size = _commonest_size(rows)
         self.header: list[str] | None = None
@@ -73,9 +80,10 @@ class Sample:
         if (place := self._header_place(rows, usual_size)) is not None:
             self.header, self.heading, rows = rows[place], numbered[place][0], rows[place + 1 :]
         size = len(self.header) if self.header else usual_size
-        self.rows = [row for row in rows if _filled(row) <= size <= len(row)]
+        self.rows = [row for row in rows if len(row) == size or _filled(row) <= size < len(row)]
         self.regularity = len(self.rows) / max(len(rows), 1)
-        width = max(map(_filled, [self.header or [], *self.rows]))
+        full = size if any(row[size - 1] for row in self.rows) else max(map(_filled, self.rows), default=0)
+        width = max(_filled(self.header or []), full)
         self.columns = [
             Column([row[place] for row in self.rows]) for place in range(min(width, MAX_COLUMNS + 1))
         ]
@@ -98,6 +106,8 @@ class Sample:
     def _cut(self, line: str) -> list[str]:
         if self.separator is None:
             return re.findall(r"[^ \t\r]+", line)
+        if self.separator == "\t" and not (self.quoted or " " in line or "\r" in line):
+            return line.split("\t")  # A job on many small files spends most of its time on such lines.
         if self.quoted and '"' in line:
             cells = next(
                 csv.reader([line.replace("\r", "")], delimiter=self.separator, skipinitialspace=True)
@@ -175,14 +185,17 @@ def best_sample(content: Content, options: Options) -> Sample:
     """The sample as cut by the separator that suits it best."""
     if options.separator is not None:
         return Sample(content, _separator_named(options.separator))
-    lines = [line for line in content.sample if line.strip() and not _NOT_A_TOKEN.match(line)]
+    numbered = _token_lines(content)
+    lines = [line for _, line in numbered if not line.isspace()]
     marks = ",;\t" if "csv" in (options.format, extension(content.name)[1:]) else "\t,;"
-    likely = [mark for mark in marks if 2 * sum(mark in line for line in lines) >= max(len(lines), 1)]
+    enough = max(len(lines), 1) / 2
+    frequent = (mark for mark in marks if content.data.count(mark.encode(), 0, SAMPLE_BYTES) >= enough)
+    likely = [mark for mark in frequent if sum(mark in line for line in lines) >= enough]
     if not likely and marks[0] == "," and not any(" " in line.strip() for line in lines):
         return Sample(content, ",")
     samples = []
     for separator in (*likely, None):
-        samples.append(Sample(content, separator))
+        samples.append(Sample(content, separator, numbered))
         if samples[-1].regularity == 1 and len(samples[-1].columns) > 1 and samples[-1].holds_tokens():
             return samples[-1]
     return max(samples, key=Sample.merit)
@@ -200,6 +213,8 @@ def _separator_named(name: str) -> str | None:
 
 def is_vertical(content: Content) -> bool:
     """Whether there are lines of XML among the rows."""
+    if content.data.find(b"<", 0, SAMPLE_BYTES) < 0:
+        return False
     tags = [line.strip() for line in content.sample if "<" in line[:20] and re.match(MARKUP, line)]
     return any(re.match(r"</?(?:s|text|doc|p|corpus)[ >]", tag) for tag in tags)
 

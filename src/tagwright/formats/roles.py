@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import count, pairwise
 from typing import Self
 
@@ -150,6 +150,7 @@ class Column:
         return sum(self.counts[cell] for cell in cells) / max(self.counts.total(), 1)
 
     @staticmethod
+    @lru_cache(1 << 16)
     def is_known_tag(cell: str) -> bool:
         return (
             cell.upper() in _UNIVERSAL

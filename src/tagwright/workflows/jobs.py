@@ -4,10 +4,10 @@ import hashlib
 import json
 import os
 import posixpath
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import chain
+from itertools import chain, groupby
 from pathlib import Path, PurePath
 from typing import Any, NamedTuple, Protocol, Self
 
@@ -15,12 +15,13 @@ from tagwright import files
 from tagwright.corpus import Corpus
 from tagwright.errors import TagwrightError
 from tagwright.files import STANDARD_STREAM, FilePath, InputFile
-from tagwright.formats.blocks import Inputs
+from tagwright.formats.blocks import BLOCK_BYTES, Inputs
 from tagwright.formats.conversion import Conversion
 from tagwright.formats.reading import reading_options, summary
 from tagwright.formats.recognition import EXTENSIONS, MODULES, format_named
 from tagwright.formats.source import Options, extension
 from tagwright.formats.streaming import write_blocks
+from tagwright.threads import Runner, in_order
 from tagwright.version import __version__
 from tagwright.workflows.cluster import runner
 
@@ -151,7 +152,7 @@ def _fill_folder(
     job = _FileJob(work, inputs.options, to, hashlib.sha256(recipe.encode()).hexdigest())
     files.make_folder(folder)
     done, read_as, notes = Summary(), [], dict[str, None]()
-    for count, ((source, target), outcome) in enumerate(zip(pairs, inputs.run(job, pairs), strict=True), 1):
+    for count, ((source, target), outcome) in enumerate(_outcomes(job, pairs, inputs.run), 1):
         if isinstance(outcome, TagwrightError):
             done.failed[source] = outcome
         elif outcome.tokens is None:
@@ -164,6 +165,22 @@ def _fill_folder(
         if inputs.progress:
             inputs.progress(count, len(pairs))
     return replace(done, notes=[*summary(read_as, inputs.paths), *inputs.notes, *notes])
+
+
+def _outcomes(
+    job: _FileJob, pairs: Sequence[tuple[str, str]], run: Runner
+) -> Iterator[tuple[tuple[str, str], _Outcome | TagwrightError]]:
+    """On one machine a large file has all the threads to itself, which bounds memory and lets Ctrl-C in."""
+    for is_large, group in groupby(pairs, lambda pair: run is in_order and _is_large(pair[0])):
+        own = list(group)
+        yield from zip(own, map(job, own) if is_large else run(job, own), strict=True)
+
+
+def _is_large(path: str) -> bool:
+    try:
+        return InputFile(path).size > BLOCK_BYTES // 2
+    except TagwrightError:
+        return False
 
 
 def _outputs(inputs: Inputs, folder: str, to: str | None, spare: Sequence[FilePath]) -> list[tuple[str, str]]:
