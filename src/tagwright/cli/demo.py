@@ -1,35 +1,88 @@
 """`tagwright demo`."""
 
+import textwrap
+from collections.abc import Iterator, Mapping
+from itertools import count
 from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
 
 from tagwright import formats, scoring, taggers
+from tagwright.cli.output import note
+from tagwright.corpus import Corpus
+from tagwright.errors import TagwrightError
+from tagwright.report.scores import headline, in_brackets
 
 SAMPLES = Path(__file__).parent.parent / "samples"
 
+_INTRODUCTION = """\
+Three small examples. A language model made up their text and their reference labels (they are
+model-labelled), so they show the tool and are no benchmark."""
 _NEXT_STEPS = """\
 Try next:
   tagwright tag letter.txt                      label your own English text
   tagwright explain -m en-upos --text "Book a room."
   tagwright train train.conllu -o my.model      learn any language or tag set
   tagwright score test.conllu -m my.model       see how good that model is
-  tagwright score gold.tsv predicted.tsv        or score any other tagger's output"""
+  tagwright score gold.tsv predicted.tsv --report out.html
+                                                or trace any other tagger's errors"""
+_MISTAKES_SHOWN, _LINE_WIDTH = 2, 110
 
 
-def demo() -> None:
-    """Tag and score a small bundled sample. It needs no network and no data of yours.
+def demo(*, output: Annotated[str, Parameter(name=["--output", "-o"])] = "tagwright-demo") -> None:
+    """Tag and score small bundled samples, and write a report on each. It needs no network.
 
     Example: `tagwright demo`
+
+    Parameters
+    ----------
+    output
+        The folder for the reports. No file in it is replaced.
     """
-    sample = formats.read(SAMPLES / "voyage.tsv")
-    print(
-        f"The sample is a made-up story of {len(sample)} words. Its reference labels are model-labelled:\n"
-        "a language model wrote them, apart from these taggers. It shows the tool, and is no benchmark."
+    print(_INTRODUCTION)
+    story = formats.read(SAMPLES / "voyage.tsv")
+    senses = taggers.train(formats.read(SAMPLES / "crane-train.txt"), method="decision-list")
+    examples = (
+        ("Parts of speech", "en-upos", taggers.load("en-upos"), story),
+        ("Named entities", "en-ner", taggers.load("en-ner"), story),
+        ("Word senses", "A decision list", senses, formats.read(SAMPLES / "crane-test.txt")),
     )
-    for title, name in (("Parts of speech", "en-upos"), ("Named entities", "en-ner")):
-        model = taggers.load(name)
-        tagged = model.tag(sample)
-        first = zip(tagged.to_lists()[0], tagged.to_lists(model.layer)[0], strict=True)
-        print(f"\n== {title} ==\n")
-        print(" ".join(f"{word}/{label}" for word, label in first), end="\n\n")
-        print(scoring.score(sample, tagged, layer=model.layer).render(show=["mistakes"]))
+    results = {}
+    for title, name, model, gold in examples:
+        tagged = model.tag(gold, evidence=True)
+        result = results[title] = scoring.score(gold, tagged, layer=model.layer, names=[name])
+        print(f"\n== {title} ==", *_tour(tagged, model.layer, result), sep="\n")
+    try:
+        pages = _write_reports(results, Path(output))
+    except TagwrightError as error:
+        note(f"\nThe reports could not be saved. {error} Choose another folder with -o.")
+    else:
+        print("\nOpen these in a browser to trace every error to its cause:", *pages, sep="\n  ")
     print(f"\n{_NEXT_STEPS}")
+
+
+def _tour(tagged: Corpus, layer: str, result: scoring.Scores) -> Iterator[str]:
+    """The first sentence as it was labelled, the score, and a few mistakes with their reasons."""
+    first = zip(tagged.to_lists()[0], tagged.to_lists(layer)[0], strict=True)
+    words = (word if label in (None, "O") else f"{word}/{label}" for word, label in first)
+    yield textwrap.fill(" ".join(words), _LINE_WIDTH, break_on_hyphens=False) + "\n"
+    yield from headline(result, result[0])
+    for row in in_brackets(result[0].mistakes(limit=_MISTAKES_SHOWN)).iter_rows(named=True):
+        given, right = (row[side] or "no entity" for side in ("predicted", "gold"))
+        yield f"  A mistake: {row['context']}"
+        yield f"    {given}, not {right}. Why: {row['evidence']}"
+
+
+def _write_reports(results: Mapping[str, scoring.Scores], folder: Path) -> list[Path]:
+    """If any of the names is taken, they all get a number."""
+    stems = [title.lower().replace(" ", "-") for title in results]
+    namings = ([folder / f"{stem}{f'-{run}' * (run > 1)}.html" for stem in stems] for run in count(1))
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        pages = next(paths for paths in namings if not any(p.exists() or p.is_symlink() for p in paths))
+    except OSError as error:
+        raise TagwrightError(f"cannot write there: {error.strerror}.", folder) from error
+    for page, result in zip(pages, results.values(), strict=True):
+        result.report(page)
+    return pages

@@ -8,10 +8,10 @@ from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
+from tagwright import files
 from tagwright.cli.output import note
 from tagwright.corpus import Kind
 from tagwright.errors import TagwrightError, quote
-from tagwright.files import STANDARD_STREAM
 from tagwright.scoring import PARTS, MistakeFilter, Scores
 from tagwright.scoring.inputs import Labelling
 from tagwright.scoring.layers import describe_layer
@@ -95,6 +95,9 @@ class Showing:
     outcomes: str | None = None
     """Save a row per judged token, span or sense: .csv, .tsv, .xlsx, .jsonl or .parquet."""
 
+    report: str | None = None
+    """Write an HTML page on which every error can be traced to its cause."""
+
     @property
     def mistakes(self) -> MistakeFilter:
         return MistakeFilter(self.gold_label, self.predicted_label, self.word, self.limit)
@@ -106,18 +109,26 @@ class Showing:
 
     @property
     def uses_evidence(self) -> bool:
-        return self.outcomes is not None or bool({"evidence", "mistakes", "all"} & set(self.parts))
+        saves = self.outcomes is not None or self.report is not None
+        return saves or bool({"evidence", "mistakes", "all"} & set(self.parts))
 
-    def check(self, inputs: Iterable[str | None]) -> None:
+    def check(self, inputs: Sequence[str | None]) -> None:
         """Refuse bad options before the work begins."""
         if unknown := [part for part in self.parts if part not in (*PARTS, "all")]:
             raise TagwrightError(
                 f"there is no part {quote(unknown[0])}. Choose from {', '.join(PARTS)}, all."
             )
         check_output(self.outcomes, inputs, self.limit)
+        if self.report is not None:
+            files.check_output(self.report, filter(None, inputs))
+            # As in `score gold.tsv --report predicted.tsv`, where the page's name was forgotten.
+            if Path(self.report).is_file() and Path(self.report).suffix.lower() not in (".html", ".htm"):
+                raise TagwrightError(
+                    "this is not a page, and would be lost. End the name in .html.", self.report
+                )
 
     def emit(self, result: Any, scores: Scores) -> None:
-        """Print `result`, whose figures are `scores`, and save the outcomes."""
+        """Print `result`, whose figures are `scores`, and save the outcomes and the page."""
         for remark in scores.notes:
             note(remark)
         if self.json:
@@ -128,6 +139,9 @@ class Showing:
             from tagwright.report.frame_files import save_frame
 
             save_frame(scores.outcomes, self.outcomes)
+        if self.report is not None:
+            scores.report(self.report)
+            note(f"Wrote {self.report}.")
         print(printed)
 
 
@@ -140,7 +154,7 @@ def as_json(value: Any) -> str:
 
 def check_output(path: str | None, inputs: Iterable[str | None], limit: int | None) -> None:
     given = [source for source in inputs if source]
-    if given.count(STANDARD_STREAM) > 1:
+    if given.count(files.STANDARD_STREAM) > 1:
         raise TagwrightError("standard input can be read only once. Give the other inputs as files.")
     if limit is not None and limit < 0:
         raise TagwrightError("--limit cannot be negative.")
@@ -148,8 +162,7 @@ def check_output(path: str | None, inputs: Iterable[str | None], limit: int | No
         from tagwright.report.frame_files import table_format
 
         table_format(path)
-        if any(Path(path).resolve() == Path(source).resolve() for source in given):
-            raise TagwrightError("this is one of the inputs, and would be lost. Choose another name.", path)
+        files.check_output(path, given)
 
 
 def note_layers(roles: Iterable[tuple[str, Labelling]]) -> None:

@@ -1,6 +1,7 @@
 """One chart, for a file, a notebook or a page. Drawing it needs no browser and no network."""
 
 from dataclasses import dataclass
+from importlib.resources import files
 from pathlib import PurePath
 from typing import Any
 
@@ -9,7 +10,7 @@ from tagwright.files import FilePath, write_bytes
 
 # Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
 PALETTE = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442")
-GREY = "#999999"
+RIGHT, WRONG, GREY, INK = PALETTE[0], PALETTE[5], "#999999", "#1c2226"
 
 _FORMATS = ("svg", "png", "pdf")
 _DOTS_PER_INCH = 300
@@ -70,3 +71,7 @@ def chart_format(path: FilePath) -> str:
             "a chart is written as SVG, PNG or PDF. End the name in .svg, .png or .pdf.", path
         )
     return ending
+
+
+def template_text(name: str) -> str:
+    return (files("tagwright.report") / "templates" / name).read_text("utf-8")

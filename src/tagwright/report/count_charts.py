@@ -20,7 +20,7 @@ _NAMED_SHARE = 0.04
 def count_chart(counts: Counts, kind: ChartKind, top: int) -> Chart:
     if kind not in get_args(ChartKind):
         raise TagwrightError(f"unknown chart {kind!r}. Choose from {', '.join(get_args(ChartKind))}.")
-    if counts.mentions.is_empty():
+    if not counts.total:
         raise TagwrightError(f"the layer {counts.layer} has nothing to count, so there is no chart to draw.")
     if top < 1:
         raise TagwrightError(f"a chart cannot show the top {top}. Give 1 or more.")
@@ -77,7 +77,7 @@ def _pie(counts: Counts, top: int) -> alt.LayerChart:
 def _positions(counts: Counts, top: int) -> alt.LayerChart:
     """A row per name, with a tick at each mention. Mentions that would share a pixel share a tick."""
     shown, colour = _top_entities(counts, top)
-    size = len(counts.corpus)
+    size = counts.tokens
     step = max(1, size // _POSITIONS_WIDTH)
     places = counts.mentions.select("id", position=pl.col("start") // step * step + step / 2)
     ticks = shown.select("id", "label", "type").join(places, on="id", maintain_order="left_right")

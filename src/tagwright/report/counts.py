@@ -38,15 +38,15 @@ def type_name(label: str) -> str:
 
 def summary(counts: Counts) -> str:
     words = wording(counts)
-    found = f"{_many(len(counts.mentions), words.mentions[:-1])} of {_many(len(counts.entities), words.name)}"
-    size = f"{_many(len(counts.corpus), 'token')} and {_many(len(counts.documents), 'document')}"
+    found = f"{_many(counts.total, words.mentions[:-1])} of {_many(len(counts.entities), words.name)}"
+    size = f"{_many(counts.tokens, 'token')} and {_many(len(counts.documents), 'document')}"
     return f"Layer {counts.layer}: {found}, in {size}. Rates are {_RATE} tokens."
 
 
 def count_blocks(counts: Counts, views: Sequence[View], top: int | None, *, all_forms: bool) -> list[Block]:
     """The summary, then a table for each view. By default, the usual ones that have something to show."""
     if not views:
-        views = () if counts.mentions.is_empty() else USUAL_VIEWS[: 2 + (len(counts.documents) > 1)]
+        views = () if not counts.total else USUAL_VIEWS[: 2 + (len(counts.documents) > 1)]
     most_forms = None if all_forms else _FORMS_SHOWN
     return [summary(counts), *(count_table(counts, view, top, most_forms) for view in views)]
 
@@ -103,7 +103,7 @@ def _documents(counts: Counts, top: int | None) -> Table:
     rows = counts.documents[:top].select("name", "tokens", "count", "rate", "entities").rows()
     title = f"By document{_part(len(rows), len(counts.documents), 'first')}"
     columns = ("document", "tokens", "count", _RATE, f"{wording(counts).name}s")
-    return Table(title, columns, [*rows, ("total", len(counts.corpus), *_totals(counts))], footer=1)
+    return Table(title, columns, [*rows, ("total", counts.tokens, *_totals(counts))], footer=1)
 
 
 def _across_documents(counts: Counts, key: Literal["id", "type"], top: int | None) -> Table:
@@ -126,7 +126,7 @@ def _across_documents(counts: Counts, key: Literal["id", "type"], top: int | Non
 
 
 def _totals(counts: Counts) -> tuple[int, float | None, int]:
-    count, size = len(counts.mentions), len(counts.corpus)
+    count, size = counts.total, counts.tokens
     return count, count * RATE_BASE / size if size else None, len(counts.entities)
 
 

@@ -2,12 +2,18 @@
 
 import base64
 import hashlib
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from importlib import metadata
+from pathlib import Path
 from typing import Any
 
-import vl_convert
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from tagwright.files import FilePath, write_bytes
+from tagwright.errors import TagwrightError
+from tagwright.files import FilePath, read_text, write_bytes
+from tagwright.report.chart import template_text
 from tagwright.version import __version__
 
 _SNIPPET = "window.vegaEmbed = vegaEmbed; window.vega = vega;"
@@ -21,12 +27,29 @@ _TEMPLATES = Environment(
 )
 
 
-def write_page(path: FilePath, template: str, **values: Any) -> None:
+def write_page(path: FilePath, template: str, scripts: Sequence[str] = (), **values: Any) -> None:
     """Fill a template and write it. In one, `figure(chart)` from `parts.html` draws a `Chart`."""
-    script = f"{vl_convert.javascript_bundle(_SNIPPET)}\n{_TEMPLATES.get_template('page.js').render()}"
+    own = (template_text(name) for name in ("page.js", *scripts))
+    script = "\n".join([_chart_libraries(), *own])
     # The page's policy lets this one script run, and no other.
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     page = _TEMPLATES.get_template(template).render(
         script=script, digest=digest, version=__version__, **values
     )
     write_bytes(path, page.encode())
+
+
+def _chart_libraries() -> str:
+    """Vega and its kin as one script. Bundling is slow, so the user's cache keeps it."""
+    folder = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "tagwright")  # noqa: PTH111
+    kept = folder / f"vega-{__version__}-{metadata.version('vl-convert-python')}.js.gz"
+    with suppress(TagwrightError):
+        if script := read_text(kept):
+            return script
+    import vl_convert
+
+    script = vl_convert.javascript_bundle(_SNIPPET)
+    with suppress(OSError, TagwrightError):
+        folder.mkdir(parents=True, exist_ok=True)
+        write_bytes(kept, script.encode())
+    return script

@@ -52,7 +52,7 @@ def _blocks(scores: Scores, show: list[str], mistakes: MistakeFilter) -> Iterato
     for system in scores.ranking:
         parts = scores.parts([*show, *_usual_parts(system)] if alone else show, system)
         if parts:
-            yield from ("", *_headline(scores, system))
+            yield from ("", *headline(scores, system))
         for part in parts:
             yield from _part(scores, system, part, mistakes)
 
@@ -77,7 +77,7 @@ def _merged_tables(scores: Scores, show: list[str], mistakes: MistakeFilter) -> 
     return (Table("", columns, rows) for columns, rows in merged.items())
 
 
-def _headline(scores: Scores, system: SystemScore) -> Iterator[str]:
+def headline(scores: Scores, system: SystemScore) -> Iterator[str]:
     micro = system.micro
     within = ""
     if system.interval is not None:
@@ -103,7 +103,7 @@ def _headline(scores: Scores, system: SystemScore) -> Iterator[str]:
 def _known_and_unknown(system: SystemScore) -> str:
     def figure(known: bool) -> str:
         support = (system.counts_on(known=known) or Counts()).support
-        return f"{percent(_score_on(system, known=known))} ({amount(support)})"
+        return f"{percent(score_on(system, known=known))} ({amount(support)})"
 
     known, unknown = figure(True), figure(False)
     if system.kind == "spans":
@@ -111,7 +111,7 @@ def _known_and_unknown(system: SystemScore) -> str:
     return f"Known words {known}, unknown words {unknown}"
 
 
-def _score_on(system: SystemScore, *, known: bool) -> float | None:
+def score_on(system: SystemScore, *, known: bool) -> float | None:
     counts = system.counts_on(known=known) or Counts()
     return counts.recall if system.kind == "tags" else counts.f1
 
@@ -124,7 +124,7 @@ def _comparison(scores: Scores) -> Iterator[Block]:
     for system in scores.ranking:
         rank = 1 + sum((other.headline or 0) > (system.headline or 0) for other in scores.systems)
         figures = [system.micro.tp] * (scores.kind != "tags") + [getattr(system.micro, key) for key in ratios]
-        split = [_score_on(system, known=flag) for flag in (True, False) if trained]
+        split = [score_on(system, known=flag) for flag in (True, False) if trained]
         base = [system.baseline and system.baseline.error_reduction] * trained
         rows.append((rank, system.name, *figures, *(system.interval or (None, None)), *split, *base))
     columns = ["rank", "system", *headings, "low", "high", *["known", "unknown", "error_reduction"] * trained]

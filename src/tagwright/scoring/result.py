@@ -4,18 +4,21 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
 
-from tagwright.arrays import Ints
 from tagwright.corpus import Kind
 from tagwright.errors import TagwrightError, quote
+from tagwright.files import FilePath
 from tagwright.scoring.breakdowns import confusion_cells
 from tagwright.scoring.outcomes import in_context
 from tagwright.scoring.statistics import holm, permutation_p_values
 from tagwright.scoring.system import SystemScore
+
+if TYPE_CHECKING:
+    from tagwright.report.tracing.charts import Charts
 
 SIGNIFICANCE = 0.05
 
@@ -107,6 +110,19 @@ class Scores(Displayed):
 
         return render_scores(self, style, **options)
 
+    def report(self, path: FilePath) -> None:
+        """Write one HTML page, which needs no network, on which every figure opens onto its cases."""
+        from tagwright.report.tracing.page import write_score_page
+
+        write_score_page(self, path)
+
+    @property
+    def charts(self) -> "Charts":
+        """The report's charts, for a notebook or a file: `result.charts.sankey().save("flows.pdf")`."""
+        from tagwright.report.tracing.charts import Charts
+
+        return Charts(self, self.ranking[0].name)
+
     def __getitem__(self, name: str | int) -> SystemScore:
         if isinstance(name, int):
             return self.systems[name]
@@ -141,7 +157,7 @@ class Scores(Displayed):
             return []
         counts = np.stack([system.sentence_counts for system in ranked], axis=1)
         p_values = permutation_p_values(counts, self.resamples, self.seed)
-        right = [_right_units(system) for system in ranked]
+        right = [system.right_units for system in ranked]
         pairs = []
         for ((a, b), p_value), corrected in zip(p_values.items(), holm([*p_values.values()]), strict=True):
             shared = len(np.intersect1d(right[a], right[b], assume_unique=True))
@@ -162,14 +178,8 @@ class Scores(Displayed):
         if len(self.systems) < 2:
             raise TagwrightError("changes lie between systems, and there is only one. Give two or more.")
         against = self.ranking[0].name if against is None else against
-        keys = ["start", "end", "gold"] if self.kind == "spans" else ["start"]
-        ours, theirs = (
-            self[name]
-            .outcomes.drop_nulls("gold")
-            .sort("tp", descending=True, maintain_order=True)
-            .unique(keys, keep="first")
-            for name in (system, against)
-        )
+        keys = unit_keys(self.kind)
+        ours, theirs = gold_units(self[system]), gold_units(self[against])
         both = ours.join(theirs.select(*keys, other="predicted", other_outcome="outcome"), on=keys)
         right, was_right = pl.col("outcome") == "correct", pl.col("other_outcome") == "correct"
         change = pl.when(right).then(pl.lit("fixes")).otherwise(pl.lit("breaks"))
@@ -226,10 +236,14 @@ class Scores(Displayed):
         return {**result, "notes": self.notes}
 
 
-def _right_units(system: SystemScore) -> Ints:
-    """A number for each gold unit that the system gets right, the same for every system."""
-    units = system.units
-    if system.kind == "spans":
-        return np.flatnonzero(units.correct[units.gold >= 0])
-    starts = units.start[units.correct]
-    return np.asarray(starts[np.diff(starts, prepend=-1) > 0])
+def unit_keys(kind: Kind) -> list[str]:
+    """The columns that tell one gold unit from another."""
+    return ["start", "end", "gold"] if kind == "spans" else ["start"]
+
+
+def gold_units(system: SystemScore) -> pl.DataFrame:
+    """One outcome for each gold unit: of several answers, the best."""
+    rows = system.outcomes.drop_nulls("gold")
+    if system.kind == "tags":
+        return rows
+    return rows.sort("tp", descending=True, maintain_order=True).unique(unit_keys(system.kind), keep="first")

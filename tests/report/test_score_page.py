@@ -1,0 +1,200 @@
+"""What the page holds, checked without a browser."""
+
+import base64
+import gzip
+import html
+import json
+import re
+from collections import Counter
+from itertools import combinations
+
+import polars as pl
+import pytest
+
+import tagwright as tw
+
+
+def written(result, folder):
+    """The page's text, and its unpacked data."""
+    result.report(folder / "page.html")
+    text = (folder / "page.html").read_text()
+    data = json.loads(gzip.decompress(base64.b64decode(re.search(r'id="data"[^>]*>([^<]*)', text)[1])))
+    return text.partition("<script>")[0], data
+
+
+def tables_of(spec):
+    found = spec["data"] if isinstance(spec["data"], list) else [{"name": "marks", **spec["data"]}]
+    return {table["name"]: table.get("values", []) for table in found}
+
+
+def openings(text, data):
+    """Everything that can be clicked, with the rows that the page has for it."""
+    for system, part in enumerate(text.split("<article"), -1):
+        found = [json.loads(opens) for opens in re.findall("data-opens='([^']*)'", part)]
+        for chart in re.findall(r'data-packed="(\d+)"', part):
+            marks = (row for rows in tables_of(data["charts"][int(chart)]).values() for row in rows)
+            found += [row["opens"] for row in marks if "opens" in row]
+        for opens in found:
+            table = data["tables"].get(f"{opens['table']} {system}") or data["tables"][opens["table"]]
+            columns = table["columns"]
+            rows = range(len(columns["right"]))
+            for name, wanted in opens["where"].items():
+                is_negated = isinstance(wanted, dict)
+                values = wanted["except"] if is_negated else wanted if isinstance(wanted, list) else [wanted]
+                rows = [row for row in rows if (columns[name][row] in values) != is_negated]
+            yield opens, [columns["count"][row] if "count" in columns else 1 for row in rows]
+
+
+def findings(result, folder):
+    lists = re.findall(r'<ul class="findings">(.*?)</ul>', written(result, folder)[0], re.DOTALL)
+    return " ".join(html.unescape(re.sub("<[^>]*>", "", " ".join(lists))).split())
+
+
+@pytest.fixture(scope="module")
+def many_labels(made_up):
+    labels = [f"L{at}" for at in range(70)]
+    return tw.score(made_up(labels, 50, 1), made_up(labels, 50, 1, noise=0.5))
+
+
+@pytest.fixture(scope="module")
+def shared_credit():
+    """Senses: an instance with two answers, one with two right senses, and one with no answer."""
+    text = tw.Corpus.from_lists([["a", "bank"]] * 4)
+
+    def answers(*rows):
+        table = pl.DataFrame(rows, ["start", "label"], orient="row")
+        columns = {
+            "end": pl.col("start") + 1,
+            "target": pl.lit("bank"),
+            "instance": pl.col("start").cast(str),
+        }
+        return text.with_table("sense", table.with_columns(**columns), "senses")
+
+    gold = answers((1, "x"), (3, "x"), (3, "y"), (5, "y"), (7, "y"))
+    return tw.score(gold, answers((1, "x"), (1, "y"), (3, "y"), (5, "x")), answers((1, "x"), (7, "y")))
+
+
+@pytest.fixture(scope="module")
+def recut():
+    gold = tw.Corpus.from_lists([["Rome-based", "firm"]], ner=[["O", "B-ORG"]])
+    other = tw.Corpus.from_lists([["Rome", "-", "based", "firm"]], ner=[["B-LOC", "O", "O", "B-ORG"]])
+    return tw.score(gold, tw.train(other, method="backoff").tag(other, evidence=True))
+
+
+@pytest.fixture(scope="module")
+def patterns():
+    gold = tw.Corpus.from_lists([["We", "met", "Ada", "and", "bo"]], ner=[["O", "O", "B-PER", "O", "B-PER"]])
+    return tw.score(gold, tw.load("capitals").tag(gold, layer="ner", evidence=True))
+
+
+@pytest.fixture(params=["tagged", "compared", "many_labels", "shared_credit", "recut", "patterns"])
+def result(request):
+    return request.getfixturevalue(request.param)
+
+
+def test_every_count_is_that_of_the_cases_behind_it(result, tmp_path):
+    found = list(openings(*written(result, tmp_path)))
+    assert len(found) > 10
+    for opens, weights in found:
+        assert sum(weights) == pytest.approx(opens["count"]), opens
+
+
+def test_a_sample_keeps_counts_exact_and_a_case_behind_everything(result, tmp_path, monkeypatch):
+    whole = [opens for opens, _ in openings(*written(result, tmp_path))]
+    monkeypatch.setattr("tagwright.report.tracing.page._CASES", 0)
+    text, data = written(result, tmp_path)
+    assert data["tables"]["cases 0"]["sampled"] or len(result.ranking[0].outcomes) < 10
+    sampled = list(openings(text, data))
+    assert [opens for opens, _ in sampled] == whole
+    assert [opens for opens, weights in sampled if not weights] == []
+
+
+def test_flows_add_up_at_every_node(result):
+    tables = tables_of(result.charts.sankey().spec)
+    for node in tables["nodes"]:
+        for end, edge, outer in (("source", "leaves", len(tables["stages"]) - 1), ("target", "arrives", 0)):
+            flows = sorted(
+                (link for link in tables["links"] if link[end] == node["id"]), key=lambda x: x[edge]
+            )
+            if node["stage"] != outer:
+                assert sum(flow["count"] for flow in flows) == pytest.approx(node["count"])
+                assert flows[-1][edge] + flows[-1]["size"] == pytest.approx(node["size"])
+
+
+def test_a_branch_holds_the_sum_of_its_children(result):
+    nodes, sums = tables_of(result.charts.tree().spec)["nodes"], Counter()
+    for node in nodes[1:]:
+        sums[node["ancestors"][-1]] += node["count"]
+    assert dict(sums) == pytest.approx({at: nodes[at]["count"] for at in sums})
+
+
+def test_flows_that_need_not_cross_do_not():
+    tables = tables_of(tw.score([list("aaaabbbcc")], [list("ccccbbbaa")]).charts.sankey().spec)
+    ends = [[tables["nodes"][link[end]] for end in ("source", "target")] for link in tables["links"]]
+    for (a, b), (c, d) in combinations(ends, 2):
+        assert a["stage"] != c["stage"] or (a["top"] - c["top"]) * (b["top"] - d["top"]) >= 0
+
+
+def test_small_groups_are_folded(many_labels):
+    names = [
+        node["name"] for node in tables_of(many_labels.charts.sankey().spec)["nodes"] if not node["stage"]
+    ]
+    assert len(names) <= 11 and names[-1].endswith("other labels")
+    assert many_labels.charts.confusion().spec["params"][0]["value"][50].endswith("others")
+
+
+def test_the_rules_held_are_the_models_and_those_that_fired_are_told(made_up):
+    model, gold = tw.train(made_up(list("ABC"), 60, 1), method="backoff"), made_up(list("ABC"), 9, 2)
+    result = tw.score(gold, model.tag(gold, evidence=True))
+    ends = {node["name"]: node["count"] for node in tables_of(result.charts.sankey("rules").spec)["nodes"]}
+    assert ends["fired"] == result.outcomes["evidence"].n_unique()
+    assert ends["fired"] + ends["never fired"] == len(model.rules())
+
+
+def test_findings(tmp_path):
+    gold = [["N"]] * 300 + [["V"]] * 200 + [["J"]] * 100 + [["X"]] * 20
+    predicted = [["N"]] * 300 + [["V"]] * 200 + [["J"]] * 60 + [["V"]] * 40 + [["J"]] * 18 + [["X"]] * 2
+    words = [["seen"]] * 500 + [["new"]] * 120
+    said = findings(tw.score(gold, predicted, words=words, train=[[("seen", "N")]]), tmp_path)
+    for expected in (
+        "gets 562 of 620 tokens right, and makes 58 errors: an accuracy of 90.65 %",
+        "most frequent label scores 48.39 %",
+        "100.00 % on the 500 tokens whose word was seen in training, and 51.67 % on the 120",
+        "Trust N:",
+        "Check V J X by hand",
+        "taking J for V: 40 times",
+        "rare label X is missed 18 times out of 20",
+    ):
+        assert expected in said
+
+
+@pytest.mark.parametrize("gold", [[["O", "O"]], [["B-PER", "O"]]])
+def test_nothing_to_find_or_nothing_wrong(gold, tmp_path):
+    assert "0 errors" in findings(tw.score(gold, gold, gold, kind="spans"), tmp_path)
+
+
+def test_the_page_keeps_its_size_by_listing_fewer_cases(made_up, tmp_path, monkeypatch):
+    result = tw.score(*(made_up(list("ABC"), 2000, 1, noise) for noise in (0, 0.2)))
+    assert not written(result, tmp_path)[1]["tables"]["cases 0"]["sampled"]
+    size = (tmp_path / "page.html").stat().st_size
+    monkeypatch.setattr("tagwright.report.tracing.page._PACKED_BYTES", 10_000)
+    assert written(result, tmp_path)[1]["tables"]["cases 0"]["sampled"]
+    assert (tmp_path / "page.html").stat().st_size < size
+
+
+def test_commands_write_it_and_spare_other_files(cli, made_up, tmp_path):
+    gold, run, page = (tmp_path / name for name in ("gold.tsv", "run.tsv", "out.html"))
+    for path, noise in ((gold, 0), (run, 0.2)):
+        tw.write(made_up(list("ABC"), 20, 1, noise), path)
+    assert json.loads(cli("score", gold, run, "--json", "--report", page).out)["kind"] == "tags"
+    assert "<h1>run.tsv on gold.tsv</h1>" in page.read_text() and str(tmp_path) not in page.read_text()
+    assert cli("cross-validate", run, "--method", "backoff", "--report", page).status == 0
+    assert "From label to cause to outcome" in page.read_text()
+    before = run.read_bytes()
+    for arguments in (
+        [run, "--report", run],
+        ["--report", run],
+        [run, "--report", tmp_path / "no" / "a.html"],
+    ):
+        assert cli("score", gold, *arguments).status == 2
+    assert run.read_bytes() == before
