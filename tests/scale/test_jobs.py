@@ -101,3 +101,14 @@ def test_urls(cli, texts, models, tmp_path):
     assert all(memory.cat(f"/out/{name}") == data for name, data in contents(tmp_path / "out").items())
     assert "would be lost" in cli("convert", "memory://in/a.conllu", "memory:///in/a.conllu").err
     memory.rm(["/in", "/out"], recursive=True)
+
+
+def test_brat_annotations_are_inputs_too(cli, tmp_path):
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in" / "a.txt").write_text("Ada left on 3 May 1840.")
+    (tmp_path / "in" / "a.ann").write_text("T1\tPER 0 3\tAda\n")
+    for options in ([tmp_path / "in" / "a.ann"], [tmp_path / "in"], [tmp_path / "in", "--to", "brat"]):
+        assert "would be lost" in cli("tag", "-m", "dates", tmp_path / "in", "-o", *options).err
+    assert cli("tag", "-m", "dates", tmp_path / "in", "-o", f"{tmp_path}/out/").status == 0
+    assert "3 May 1840" in (tmp_path / "out" / "a.ann").read_text()
+    assert contents(tmp_path / "out").keys() == {"a.txt", "a.ann"}

@@ -1,7 +1,6 @@
 """`tagwright count`"""
 
 from collections.abc import Sequence
-from contextlib import ExitStack
 from dataclasses import replace
 from typing import Annotated
 
@@ -9,7 +8,7 @@ from cyclopts import Parameter, validators
 
 from tagwright.cli.judging import TableStyle, as_json
 from tagwright.cli.options import DEFAULT_READING, Reading, Scheduler
-from tagwright.cli.output import note, progress_bar
+from tagwright.cli.output import note, working_on
 from tagwright.entities import Aliases, Counts
 from tagwright.entities.counts import TOP, ChartKind
 from tagwright.errors import TagwrightError, quote
@@ -82,17 +81,16 @@ def count(
     listed, tagger = Aliases.of(aliases), load(model) if model else None
     if tagger and not reading.language:
         reading = replace(reading, language=tagger.language)
-    with ExitStack() as stack:
-        inputs = stack.enter_context(reading.inputs(files, [layer]))
-        for path in filter(None, (plot, report, write_aliases)):
-            check_output(path, [*(file.path for file in inputs.files), *filter(None, (model, aliases))])
+    inputs = reading.inputs(files, [layer])
+    for path in filter(None, (plot, report, write_aliases)):
+        check_output(path, [*(file.path for file in inputs.files), *filter(None, (model, aliases))])
+    with working_on("Counting", inputs):
         if mentions is not None or report or (plot and chart == "positions"):
             inputs.hold_whole()
         if tagger is None and not filled_layers(inputs.first.corpus):
             note(
                 f"There are no labels here, so {counting.default_model(layer, reading.language)} gives them."
             )
-        inputs.progress = stack.enter_context(progress_bar("Counting"))
         counts = counting.count(
             inputs,
             tagger,

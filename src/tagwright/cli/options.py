@@ -1,9 +1,8 @@
 """Options that several commands share."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from typing import Annotated, Any
+from typing import Annotated
 
 from cyclopts import Parameter
 
@@ -52,18 +51,9 @@ class Reading:
             note(remark)
         return corpus
 
-    @contextmanager
-    def inputs(
-        self, paths: str | Sequence[str], layers: Sequence[str | None] = (), **keywords: Any
-    ) -> Iterator[Inputs]:
-        """The same, to go through in blocks. The notes are shown afterwards, even after an error."""
-        options = reading_options(**asdict(self), layers=[name for name in layers if name])
-        inputs = Inputs(paths, options, **keywords)
-        try:
-            yield inputs
-        finally:
-            for remark in inputs.notes:
-                note(remark)
+    def inputs(self, paths: str | Sequence[str], layers: Sequence[str | None] = ()) -> Inputs:
+        """The same, to go through in blocks: see `working_on`."""
+        return Inputs(paths, reading_options(**asdict(self), layers=[name for name in layers if name]))
 
 
 DEFAULT_READING = Reading()

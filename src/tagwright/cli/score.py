@@ -1,12 +1,11 @@
 """`tagwright score`."""
 
-from contextlib import ExitStack
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from tagwright.cli.judging import DEFAULT_JUDGING, DEFAULT_SHOWING, Judging, Models, Showing, note_layers
 from tagwright.cli.options import DEFAULT_READING, Reading, Scheduler
-from tagwright.cli.output import progress_bar
+from tagwright.cli.output import working_on
 from tagwright.scoring.scorer import RESAMPLES, short_names
 from tagwright.workflows.cluster import runner
 from tagwright.workflows.scoring import score_inputs
@@ -55,11 +54,9 @@ def score(
     # The key holds gold's answers: read with the other files, it would make them all right.
     others = replace(reading, key=None)
     taggers = [*map(_load, models)]
-    with ExitStack() as stack:
-        truth = stack.enter_context(reading.inputs(gold, layers, run=stack.enter_context(runner(scheduler))))
-        outputs = [stack.enter_context(others.inputs(path, layers)) for path in predicted]
-        training = None if train is None else others.read(train, layers)
-        truth.progress = stack.enter_context(progress_bar("Scoring"))
+    truth, outputs = reading.inputs(gold, layers), [others.inputs(path, layers) for path in predicted]
+    training = None if train is None else others.read(train, layers)
+    with working_on("Scoring", truth, *outputs), runner(scheduler) as truth.run:
         result = score_inputs(
             truth,
             outputs,

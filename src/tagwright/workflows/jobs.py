@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import chain, groupby
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import Any, NamedTuple, Protocol, Self
 
 from tagwright import files
@@ -96,9 +96,17 @@ def run_job(
         # brat's own writer fills a folder with pairs of files.
         if to != "brat" and (str(output).endswith(("/", os.sep)) or files.is_folder(output)):
             return _fill_folder(work, inputs, str(output), to, spare)
-        files.check_output(output, [*(file.path for file in inputs.files), *spare], folder=to == "brat")
+        _check_output(output, [str(file.path) for file in inputs.files], spare, as_brat=to == "brat")
         tokens, notes = write_blocks(inputs, work.prepared(inputs), output, to)
     return Summary(tokens, [str(output)], notes=[*inputs.notes, *notes])
+
+
+def _check_output(output: FilePath, sources: list[str], spare: Sequence[FilePath], *, as_brat: bool) -> None:
+    beside = [path for source in sources for path in _companions(source)]
+    files.check_output(output, [*sources, *beside, *spare], folder=as_brat)
+    if as_brat and files.is_folder(output):
+        for path in chain(sources, beside):
+            files.check_output(Path(output, Path(path).name), [path] * path.endswith(".ann"))
 
 
 def _option_files(options: Options) -> list[FilePath]:
@@ -195,10 +203,15 @@ def _outputs(inputs: Inputs, folder: str, to: str | None, spare: Sequence[FilePa
     if any(within.startswith(f"{root}/") for root in map(_absolute, inputs.paths)):
         # What an earlier run wrote inside an input folder is no input.
         sources = {full: path for full, path in sources.items() if not full.startswith(f"{within}/")}
-    taken = {files.identity(path): path for path in chain(sources.values(), spare)}
+    taken = {
+        files.identity(path): path
+        for path in chain(sources.values(), *map(_companions, sources.values()), spare)
+    }
     pairs = dict[str, str]()
     for full, source in sources.items():
-        target = posixpath.join(folder, _renamed(full.removeprefix(top).lstrip("/"), to))
+        is_brat = extension(source) == ".txt" and any(path.endswith(".ann") for path in _companions(source))
+        name = _renamed(full.removeprefix(top).lstrip("/"), to or ("brat" if is_brat else None))
+        target = posixpath.join(folder, name)
         if target in pairs:
             raise TagwrightError(f"it and {pairs[target]} would both become {target}. Rename one.", source)
         if (own := files.identity(target)) and own in taken:
@@ -230,9 +243,8 @@ def _renamed(name: str, to: str | None) -> str:
 
 def _companions(source: str) -> list[str]:
     """The files beside an input that change how it is read."""
-    plain = PurePath(source.removesuffix(".gz"))
-    beside = (Path(plain.with_suffix(suffix)) for suffix in (".ann", ".labels.json"))
-    return [str(path) for path in beside if path.is_file()]
+    stem = os.path.splitext(source.removesuffix(".gz"))[0]  # noqa: PTH122  # Path refuses an empty name
+    return [stem + suffix for suffix in (".ann", ".labels.json") if os.path.isfile(stem + suffix)]  # noqa: PTH113
 
 
 def _digest(path: FilePath) -> str:
