@@ -19,7 +19,10 @@ if TYPE_CHECKING:
     from tagwright.workflows.audit import audit as audit
     from tagwright.workflows.counting import count as count
     from tagwright.workflows.cross_validation import cross_validate as cross_validate
+    from tagwright.workflows.jobs import convert_files as convert_files
     from tagwright.workflows.review import review as review
+    from tagwright.workflows.scoring import score_files as score_files
+    from tagwright.workflows.tagging import tag_files as tag_files
 
 # Names load on first use, so that each job pays only for the libraries that it needs.
 _MODULE_OF = {
@@ -28,12 +31,15 @@ _MODULE_OF = {
     "audit": "workflows.audit",
     "compare": "scoring",
     "convert": "formats.conversion",
+    "convert_files": "workflows.jobs",
     "count": "workflows.counting",
     "cross_validate": "workflows.cross_validation",
     "load": "taggers",
     "read": "formats",
     "review": "workflows.review",
     "score": "scoring",
+    "score_files": "workflows.scoring",
+    "tag_files": "workflows.tagging",
     "train": "taggers",
     "write": "formats",
 }

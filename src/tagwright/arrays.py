@@ -19,6 +19,14 @@ def bounds_of(groups: Sequence[Sized]) -> NDArray[np.int64]:
     return bounds
 
 
+def ranges(starts: Ints, lengths: Ints) -> NDArray[np.int64]:
+    """The ranges of these starts and lengths, end to end."""
+    ends = np.cumsum(lengths, dtype=np.int64)
+    numbers = np.arange(ends[-1] if len(ends) else 0, dtype=np.int64)
+    numbers += np.repeat(starts - (ends - lengths), lengths)
+    return numbers
+
+
 def dictionary_code(strings: pl.Series) -> tuple[NDArray[np.int32], list[str]]:
     """Each string's index among the sorted distinct strings, -1 for null; and those strings."""
     distinct = strings.unique().drop_nulls().cast(pl.String).sort()

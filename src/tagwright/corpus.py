@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from tagwright.arrays import Ints, bounds_of, dictionary_code
+from tagwright.arrays import Ints, bounds_of, dictionary_code, ranges
 from tagwright.errors import TagwrightError, quote
 from tagwright.lexicon import Lexicon
 from tagwright.spans import Spans, TaggedSpans, TagSet, encode
@@ -240,7 +240,7 @@ class Corpus:
         """The given sentences, in the given order, as a corpus of their own."""
         lengths = np.diff(self.bounds)[sentences]
         bounds = np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64)
-        rows = np.arange(bounds[-1]) + np.repeat(self.bounds[sentences] - bounds[:-1], lengths)
+        rows = ranges(self.bounds[sentences], lengths)
         numbers = np.repeat(np.arange(len(lengths), dtype=np.uint32), lengths)
         moves = pl.DataFrame({"start": rows, "shift": np.arange(len(rows)) - rows})
 

@@ -8,7 +8,7 @@ from typing import Literal, Self, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from tagwright.arrays import Bools, Ints
+from tagwright.arrays import Bools, Ints, ranges
 from tagwright.errors import TagwrightError
 
 Scheme = Literal["IOB2", "IOB1", "IOE2", "IOE1", "BIOES", "BILOU", "BMES", "IO"]
@@ -210,7 +210,7 @@ def encode(
     tags = [spelling.outside, *(spelling.tag(letter, name) for name in spans.types for letter in letters)]
     lengths = spans.end - spans.start
     base = (1 + spans.type * len(letters)).astype(np.int32)
-    members = np.arange(lengths.sum()) + np.repeat(spans.start - (np.cumsum(lengths) - lengths), lengths)
+    members = ranges(spans.start, lengths)
     codes = np.zeros(bounds[-1], np.int32)
     codes[members] = np.repeat(base + 1, lengths)
     codes[spans.end - 1] = base + 2

@@ -1,11 +1,11 @@
 import hashlib
 import json
 import struct
-import zlib
 
 import numpy as np
 import pytest
 import safetensors.numpy
+import zstandard
 
 import tagwright as tw
 from tagwright.taggers import model_file
@@ -21,9 +21,9 @@ def packed():
 
 def repacked(packed, change):
     """A file with a right checksum over changed contents."""
-    arrays = safetensors.numpy.load(zlib.decompress(packed[BODY:]))
+    arrays = safetensors.numpy.load(zstandard.decompress(packed[BODY:]))
     change(arrays)
-    body = zlib.compress(safetensors.numpy.save(arrays))
+    body = zstandard.compress(safetensors.numpy.save(arrays))
     return packed[: BODY - 32] + hashlib.sha256(body).digest() + body
 
 
@@ -68,7 +68,7 @@ def test_a_file_that_unpacks_past_the_limit_is_refused(packed, tmp_path, monkeyp
         ("block_lanes", lambda array: array - 8),
         ("block_counts", lambda array: array + 1),
         ("blocks", lambda array: array[:-1]),
-        ("blocks", lambda array: array.astype(np.int8)),
+        ("blocks", lambda array: array.astype(np.int16)),
         ("templates", lambda array: array + 30),
         ("alphabet", lambda array: array[:0]),
         ("transitions", lambda array: array[:2]),

@@ -2,6 +2,7 @@
 
 import io
 import os
+import signal
 import sys
 
 from cyclopts import App, CycloptsError, Parameter
@@ -59,11 +60,16 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    # As an exception, a plain `kill` lets half-written outputs be removed.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
     try:
         status = run(sys.argv[1:])
         sys.stdout.flush()
     except KeyboardInterrupt:
         status = 130
+    except MemoryError:
+        note("error: out of memory. Nothing was half written. Try a smaller input, or a larger machine.")
+        status = 1
     except BrokenPipeError:
         # The reader has gone; without this Python complains again as it flushes on exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

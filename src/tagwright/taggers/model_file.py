@@ -3,13 +3,13 @@
 import hashlib
 import json
 import struct
-import zlib
 from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
 import polars as pl
 import safetensors.numpy
+import zstandard
 from safetensors import SafetensorError
 
 from tagwright.corpus import KINDS
@@ -33,6 +33,7 @@ _ENGINES = {
 
 def pack(tagger: Tagger) -> bytes:
     values, arrays = tagger.state()
+    lexicon_labels, lexicon_arrays = tagger.lexicon.state() if tagger.lexicon else (None, {})
     description = {
         "engine": tagger.engine,
         "layer": tagger.layer,
@@ -40,13 +41,13 @@ def pack(tagger: Tagger) -> bytes:
         "labels": list(tagger.labels),
         "language": tagger.language,
         "settings": dict(tagger.settings),
-        "lexicon": tagger.lexicon and tagger.lexicon.table.to_dict(as_series=False),
+        "lexicon_labels": lexicon_labels,
         "state": values,
     }
     text = json.dumps(description, ensure_ascii=False, separators=(",", ":"))
-    contents = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
+    contents = {name: np.ascontiguousarray(array) for name, array in {**arrays, **lexicon_arrays}.items()}
     contents["description"] = np.frombuffer(text.encode(), np.uint8)
-    body = zlib.compress(safetensors.numpy.save(contents), level=1)
+    body = zstandard.compress(safetensors.numpy.save(contents))
     return _HEADER.pack(_MAGIC, FORMAT_VERSION, hashlib.sha256(body).digest()) + body
 
 
@@ -73,17 +74,15 @@ def unpack(data: bytes, name: str) -> Tagger:
     if version < 1 or hashlib.sha256(body).digest() != checksum:
         raise TagwrightError(damaged.format("it is cut short or altered"), name)
     try:
-        inflater = zlib.decompressobj()
-        contents = inflater.decompress(body, MAX_UNPACKED_BYTES)
-        if not inflater.eof:
-            raise ValueError(f"it is incomplete or unpacks to over {MAX_UNPACKED_BYTES >> 30} GiB")
-        arrays = safetensors.numpy.load(contents)
+        if not 0 <= zstandard.frame_content_size(body) <= MAX_UNPACKED_BYTES:
+            raise ValueError(f"it unpacks to over {MAX_UNPACKED_BYTES >> 30} GiB")
+        arrays = safetensors.numpy.load(zstandard.decompress(body))
         return _restore(json.loads(arrays.pop("description").tobytes()), arrays)
     except (
         ValueError,
         LookupError,
         TypeError,
-        zlib.error,
+        zstandard.ZstdError,
         SafetensorError,
         pl.exceptions.PolarsError,
     ) as error:
@@ -94,9 +93,8 @@ def _restore(description: dict[str, Any], arrays: Arrays) -> Tagger:
     layer, kind, labels = description["layer"], description["kind"], description["labels"]
     if kind not in KINDS or not all(isinstance(text, str) for text in (layer, *labels)):
         raise ValueError("its layer or labels are not valid")
-    lexicon = description["lexicon"] and Lexicon(
-        pl.DataFrame(description["lexicon"], {"word": pl.String, "label": pl.String, "count": pl.UInt32})
-    )
+    known_labels = description["lexicon_labels"]
+    lexicon = None if known_labels is None else Lexicon.restore(known_labels, arrays)
     profile = Profile(layer, kind, labels, lexicon, description["settings"], description["language"])
     engine: type[Tagger] = resolve_name(_ENGINES[description["engine"]])
     return engine.restore(profile, description["state"], arrays)

@@ -6,6 +6,11 @@ import pytest
 
 from tagwright.corpus import Corpus
 from tagwright.errors import TagwrightError
+from tagwright.taggers.crf.alphabet import current_alphabet
+from tagwright.taggers.crf.hashing import empty_table
+from tagwright.taggers.crf.network import Reader
+from tagwright.taggers.crf.vectors import STEPS, VectorTable
+from tagwright.taggers.crf.words import words_of_lists
 from tagwright.taggers.knowledge.neighbours import neighbour_profiles
 from tagwright.taggers.knowledge.vector_file import read_vectors
 from tagwright.taggers.knowledge.vectors import WordVectors, word_vectors
@@ -26,7 +31,7 @@ def from_bytes(tmp_path, data, **options):
 
 
 def nearest(vectors, word):
-    distances = np.linalg.norm(vectors.matrix - vectors.look_up(pl.Series([word])), axis=1)
+    distances = np.linalg.norm(vectors.matrix - vectors.matrix[vectors.words.index(word.lower())], axis=1)
     return next(vectors.words[row] for row in distances.argsort() if vectors.words[row] != word.lower())
 
 
@@ -127,7 +132,8 @@ def test_an_ending_has_the_mean_of_its_words():
     ("word", "rows"),
     [
         ("Bush", [0, 0]),
-        ("BUSH", [1, 1]),
+        ("bush", [1, 1]),
+        ("BUSH", [0, 0]),
         ("paris", [2, 2]),
         ("bushing", [1, 5]),
         ("bushy", [1, 1]),
@@ -138,10 +144,10 @@ def test_an_ending_has_the_mean_of_its_words():
     ids=lambda value: str(value)[:10],
 )
 def test_look_up_tries_the_word_then_its_case_then_its_two_ends(word, rows):
-    matrix = np.arange(1, 7, dtype=np.float32)[:, None]
-    vectors = WordVectors(["Bush", "bush", "Paris", "bus", " g", " ing"], matrix, "")
-    assert vectors.rows(pl.Series([word])).tolist() == [rows]
-    assert vectors.look_up(pl.Series([word])).item() == np.mean(rows) + 1
+    matrix = np.arange(1, 8, dtype=np.float32)[:, None] / STEPS
+    table = VectorTable.of(WordVectors(["Bush", "bush", "Paris", "bus", " g", " ing", " ng"], matrix, ""))
+    found = Reader(current_alphabet(), empty_table(0), table).describe(words_of_lists([[word]], 1))
+    assert found.vectors.ravel().tolist() == [0, sum(rows) + 2]
 
 
 def test_words_used_alike_get_like_vectors(tmp_path):

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from tagwright.taggers.knowledge.windows import Windows, ranges
+from tagwright.arrays import ranges
+from tagwright.taggers.knowledge.windows import Windows
 
 LIMIT = 32
 

@@ -36,6 +36,7 @@ LONGEST_AFFIX, LONGEST_CUT, LONGEST_LENGTH, SHORTEST_ROOT = 5, 3, 12, 3
 AT_EDGE, UNSEEN = -1, -2
 # A training record is four fields: the three commonest labels, each plus 1, then the case habit.
 FIELD_BITS = 12
+RECORD_KEY = (1 << 32) - 1  # the part of a hash that finds a record
 FIELD = (1 << FIELD_BITS) - 1
 
 _FORM_SEED, _WORD_SEED = 1, 2
@@ -71,12 +72,17 @@ def _describe(
             end = length - cut
             row[ROOT_1 + cut - 1] = mix(prefixes[end], 0)
             row[INNER_1 + cut - 1] = _hash(letters, end - 3, end)
-        record = value_of(records, row[WORD])
+        record = _record(records, row[WORD])
         row[LABELS] = record & ((1 << 3 * FIELD_BITS) - 1) or UNSEEN
-        row[LABEL] = (value_of(records, row[FORM]) or record) & FIELD or UNSEEN
+        row[LABEL] = (_record(records, row[FORM]) or record) & FIELD or UNSEEN
         row[CASE_USE] = (record >> 3 * FIELD_BITS) * 4 + row[CAPITAL]
         row[LENGTH], row[ALWAYS] = min(length, LONGEST_LENGTH) + 1, 1
         _find_relatives(records, letters, prefixes, length, row)
+
+
+@inlined
+def _record(records: Array, key: Any) -> Any:
+    return value_of(records, key & RECORD_KEY)
 
 
 @inlined
@@ -125,17 +131,17 @@ def _read_word(
 @inlined
 def _find_relatives(records: Array, letters: Array, prefixes: Array, length: Any, row: Array) -> None:
     for ending in range(1, min(length - SHORTEST_ROOT, LONGEST_AFFIX) + 1):
-        label = value_of(records, prefixes[length - ending]) & FIELD
+        label = _record(records, prefixes[length - ending]) & FIELD
         if label:
             # The label and the ending's length stay legible in the low bits, for explanations.
             row[STEM] = (((row[SUFFIX_1 + ending - 1] << 4) | ending) << FIELD_BITS) | label
             break
     for ending in range(min(length - SHORTEST_ROOT, LONGEST_AFFIX) + 1):
-        label = value_of(records, mix(prefixes[length - ending], 0)) & FIELD
+        label = _record(records, mix(prefixes[length - ending], 0)) & FIELD
         if label:
             row[KIN] = ((ending >= LONGEST_CUT) << FIELD_BITS) | label
             break
     for start in range(max(1, length - _LONGEST_COMPOUND), length - SHORTEST_ROOT):
-        row[TAIL] = value_of(records, _hash(letters, start, length)) & FIELD
+        row[TAIL] = _record(records, _hash(letters, start, length)) & FIELD
         if row[TAIL]:
             break

@@ -69,7 +69,7 @@ def _believe(
     chain: Chain,
     transition_odds: Array,
     scores: Array,
-    scale: float,
+    scale: np.float32,
     bonus: Array,
     same_tag: Array,
     path: Array,
@@ -82,7 +82,7 @@ def _believe(
         start, length = bounds[sentence], bounds[sentence + 1] - bounds[sentence]
         for token in range(length):
             for label in range(width):
-                score = scores[start + token, label] * np.float32(scale) + bonus[0, label]
+                score = scores[start + token, label] * scale + bonus[0, label]
                 chain.odds[token, label] = (
                     score + bonus[1, label] * (token == 0) + bonus[2, label] * (token == length - 1)
                 )

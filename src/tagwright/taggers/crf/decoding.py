@@ -10,10 +10,8 @@ from tagwright.taggers.crf.simd import LANES, lanes_at_least, larger, largest, l
 from tagwright.taggers.crf.templates import REACH, WINDOW, half_key, key_at, pair_key
 from tagwright.taggers.crf.words import EDGE
 
-# Scores count in 32nds of a bit.
-UNITS_PER_BIT = 32
-# No sum of one word's weights, and four more for its vector, can then overflow the 16 bits of its row.
-MAX_WEIGHT = 480
+# Scores count in 16ths of a bit. A weight is one byte, so no sum of a word's weights overflows its row.
+UNITS_PER_BIT = 16
 FORBIDDEN = -(1 << 24)
 COUNT_BITS = 12
 

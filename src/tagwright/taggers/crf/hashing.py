@@ -14,19 +14,20 @@ from tagwright.taggers.compiling import inlined, lean_kernel
 # Kernels index and compute with arrays' elements in ways that NumPy's own types do not describe.
 Array = NDArray[Any]
 
-_ODD = np.int64(-0x61C8864680B583EB)  # 2**64 over the golden ratio; products wrap around
-_LOW_HALF = 0xFFFFFFFF
+# Products must be unsigned to wrap around: the compiler assumes that signed ones never overflow.
+_ODD = np.uint64(0x9E3779B97F4A7C15)  # 2**64 over the golden ratio
+_HALF_WAY = np.uint64(32)
 
 
 @inlined
 def mix(state: Any, value: Any) -> Any:
-    product = (state ^ value) * _ODD
-    return product ^ ((product >> 32) & _LOW_HALF)
+    product = np.uint64(np.int64(state) ^ np.int64(value)) * _ODD
+    return np.int64(product ^ (product >> _HALF_WAY))
 
 
 @inlined
 def home_row(table: Array, key: Any) -> Any:
-    return ((key * _ODD) >> 32) & (len(table) - 1)
+    return np.int64((np.uint64(key) * _ODD) >> _HALF_WAY) & (len(table) - 1)
 
 
 @inlined

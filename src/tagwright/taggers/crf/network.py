@@ -1,15 +1,16 @@
 """A trained CRF's numbers, and the way from words to scores to the best path."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import polars as pl
 
+from tagwright.arrays import ranges
 from tagwright.taggers.crf import decoding
 from tagwright.taggers.crf.alphabet import ALPHABET_SIZE
 from tagwright.taggers.crf.attributes import ATTRIBUTE_COUNT, describe
-from tagwright.taggers.crf.decoding import COUNT_BITS, FORBIDDEN, MAX_WEIGHT, Transitions, Types, Weights
+from tagwright.taggers.crf.decoding import COUNT_BITS, FORBIDDEN, Transitions, Types, Weights
 from tagwright.taggers.crf.hashing import Array, table_of, values_of
 from tagwright.taggers.crf.simd import LANES, padded
 from tagwright.taggers.crf.states import States
@@ -28,10 +29,11 @@ _LAYOUT = {
     "feature_keys": (np.int64, 1),
     "block_counts": (np.int16, 1),
     "block_lanes": (np.int16, 1),
-    "blocks": (np.int16, 2),
+    "blocks": (np.int8, 2),
     "transitions": (np.int16, 2),
     "projection": (np.int16, 3),
 }
+_KEYS = ("feature_keys", "record_keys")
 
 
 class Description(NamedTuple):
@@ -72,6 +74,21 @@ class Network:
         self.transitions = self._transitions()
         self._remembered: tuple[Array, Types] | None = None
 
+    def state(self) -> dict[str, Array]:
+        """Keys are saved in order, as the steps between them, which pack far smaller."""
+        arrays = dict(self.arrays)
+        order, counts = np.argsort(arrays["feature_keys"]), arrays["block_counts"].astype(np.int64)
+        blocks = ranges((np.cumsum(counts) - counts)[order], counts[order])
+        arrays |= {name: arrays[name][order] for name in ("feature_keys", "block_counts")}
+        arrays |= {name: arrays[name].take(blocks, axis=0) for name in ("blocks", "block_lanes")}
+        arrays |= {name: np.diff(arrays[name], prepend=0) for name in _KEYS}
+        return arrays | (self.vectors.state() if self.vectors else {})
+
+    @classmethod
+    def restore(cls, states: States, arrays: Mapping[str, Array]) -> Self:
+        keys = {name: np.cumsum(arrays[name]) for name in _KEYS}
+        return cls(states, {**arrays, **keys}, VectorTable.restore(arrays) if "vectors" in arrays else None)
+
     def _check(self) -> None:
         """Kernels trust every index that they are given, so a model file's are checked here."""
         arrays, count = self.arrays, len(self.states.names)
@@ -88,8 +105,7 @@ class Network:
             and _within(templates[:, 1::2], -REACH, REACH),
             "block_counts": _within(counts, 0, self.width // LANES) and counts.sum() == len(lanes),
             "block_lanes": _within(lanes, 0, self.width - LANES),
-            "blocks": arrays["blocks"].shape == (len(lanes), LANES)
-            and _within(arrays["blocks"], -MAX_WEIGHT, MAX_WEIGHT),
+            "blocks": arrays["blocks"].shape == (len(lanes), LANES),
             "transitions": count > 0 and arrays["transitions"].shape == (count, count),
             "projection": arrays["projection"].shape
             == (len(OFFSETS), count, self.vectors.matrix.shape[1] if self.vectors else 0),

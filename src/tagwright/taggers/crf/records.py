@@ -6,7 +6,17 @@ corpus sees the records of the other parts alone, and meets unknown words as oft
 
 import numpy as np
 
-from tagwright.taggers.crf.attributes import CAPITAL, FIELD, FIELD_BITS, FORM, ROOT_1, ROOT_2, ROOT_3, WORD
+from tagwright.taggers.crf.attributes import (
+    CAPITAL,
+    FIELD,
+    FIELD_BITS,
+    FORM,
+    RECORD_KEY,
+    ROOT_1,
+    ROOT_2,
+    ROOT_3,
+    WORD,
+)
 from tagwright.taggers.crf.hashing import Array
 
 ALWAYS_LOWER, MOSTLY_LOWER, MOSTLY_CAPITAL, ALWAYS_CAPITAL, ONLY_AT_STARTS = range(1, 6)
@@ -26,7 +36,9 @@ class Tally:
         # A use is a type with a label. Labels are stored reversed, so that the first one wins a tie.
         coded = (type_of.astype(np.int64) << FIELD_BITS) | (FIELD - 1 - np.maximum(gold, 0))
         uses, self._use_of = np.unique(coded, return_inverse=True)
-        self.keys, owners = np.unique(attributes[uses >> FIELD_BITS][:, _OWNERS], return_inverse=True)
+        self.keys, owners = np.unique(
+            attributes[uses >> FIELD_BITS][:, _OWNERS] & RECORD_KEY, return_inverse=True
+        )
         owners = owners.reshape(-1, len(_OWNERS))
         self._word_of_use = owners[:, 0]
         pairs, pair_of = np.unique((owners << FIELD_BITS) | (uses[:, None] & FIELD), return_inverse=True)

@@ -123,7 +123,7 @@ def store(context: Any, builder: Any, kinds: Any, array: Any, position: Any, vec
     return context.get_dummy_value()
 
 
-@_operation(lambda array: types.int64)
+@_operation(lambda array: types.uint64)
 def load_bytes(context: Any, builder: Any, kinds: Any, array: Any, position: Any) -> Any:
     """Eight bytes as one number."""
     return builder.load(_address(context, builder, kinds, array, position, ir.IntType(64)), align=1)

@@ -19,7 +19,6 @@ from tagwright.taggers.crf.decoding import UNITS_PER_BIT, best_path
 from tagwright.taggers.crf.hashing import Array
 from tagwright.taggers.crf.network import Network
 from tagwright.taggers.crf.states import States
-from tagwright.taggers.crf.vectors import VectorTable
 from tagwright.taggers.crf.words import Words, words_of_column, words_of_lists
 from tagwright.threads import in_parallel
 
@@ -132,11 +131,7 @@ class CrfTagger(Tagger):
             "calibration": self.calibration._asdict(),
             "encoder": encoder,
         }
-        return values, {
-            **network.arrays,
-            **(network.vectors.state() if network.vectors else {}),
-            **head_arrays,
-        }
+        return values, {**network.state(), **head_arrays}
 
     @classmethod
     def restore(cls, profile: Profile, values: Mapping[str, Any], arrays: Arrays) -> Self:
@@ -147,7 +142,7 @@ class CrfTagger(Tagger):
         calibration = Calibration(**{name: float(value) for name, value in values["calibration"].items()})
         if not (0 < calibration.sharpness <= 4 and abs(calibration.outside_bonus) <= 30):
             raise ValueError("its calibration is out of range")
-        network = Network(states, arrays, VectorTable.restore(arrays) if "vectors" in arrays else None)
+        network = Network.restore(states, arrays)
         if values["encoder"] is None:
             return cls(profile, network, calibration, None)
         from tagwright.taggers.knowledge.head import Head

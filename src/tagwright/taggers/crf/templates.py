@@ -68,11 +68,10 @@ def pair_key(template: Any, first_half: Any, second_half: Any) -> Any:
 def key_at(templates: Array, template: Any, attributes: Array, first_type: Any, second_type: Any) -> Any:
     """A feature's key, given the types of the words that its template looks at; 0 for no feature."""
     first = attributes[np.uint64(first_type), np.uint64(templates[template, 0])]
-    # A lone value fills the second half too, so that different words all but never share a key.
-    second = first * 3
+    second = 0
     if templates[template, 2] != NONE:
-        second = attributes[np.uint64(second_type), np.uint64(templates[template, 2])]
-    return max(pair_key(template, half_key(first), half_key(second)), 0)
+        second = half_key(attributes[np.uint64(second_type), np.uint64(templates[template, 2])])
+    return max(pair_key(template, half_key(first), second), 0)
 
 
 def neighbours(type_of: Array, bounds: Array) -> Array:

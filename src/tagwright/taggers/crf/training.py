@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
+from tagwright.arrays import ranges
 from tagwright.corpus import Corpus
 from tagwright.errors import TagwrightError
 from tagwright.files import FilePath
@@ -13,7 +14,7 @@ from tagwright.taggers.base import Examples
 from tagwright.taggers.crf import attributes as a
 from tagwright.taggers.crf.alphabet import current_alphabet
 from tagwright.taggers.crf.confidence import Calibration, calibrate
-from tagwright.taggers.crf.decoding import MAX_WEIGHT, UNITS_PER_BIT, best_path
+from tagwright.taggers.crf.decoding import UNITS_PER_BIT, best_path
 from tagwright.taggers.crf.descent import Learner, Problem, descend
 from tagwright.taggers.crf.features import find_features
 from tagwright.taggers.crf.hashing import Array, empty_table, table_of
@@ -28,6 +29,7 @@ from tagwright.taggers.crf.words import EDGE, words_of_column
 from tagwright.threads import in_parallel
 
 if TYPE_CHECKING:
+    from tagwright.taggers.knowledge.encoder import Encoder
     from tagwright.taggers.knowledge.head import Head
     from tagwright.taggers.knowledge.vectors import WordVectors
 
@@ -36,9 +38,8 @@ EPOCHS, EPOCHS_WITH_DEV, PATIENCE = 8, 30, 4
 RATE, SHRINKAGE = 0.33, 0.05
 MARGIN, MISSED_SPAN_MARGIN = 7.0, 5.0
 DROPOUT, WORD_DROPOUT, RECORD_DROPOUT = 0.1, 0.15, 0.3
-VECTOR_GAIN = 1.6
-# Blocks whose weights are all this small are left out of the model.
-NEGLIGIBLE = 3
+VECTOR_GAIN = 2.5
+PRUNE = 0.1
 
 RUNS = 2
 FOLDS, STRETCHES = 8, 32
@@ -51,13 +52,15 @@ def train_crf(
     *,
     epochs: int | None = None,
     vectors: "FilePath | WordVectors | None" = None,
-    encoder: FilePath | None = None,
+    encoder: "FilePath | Encoder | None" = None,
+    prune: float = PRUNE,
 ) -> CrfTagger:
     """Train the default tagger.
 
     epochs: passes over the data; with dev data, the most that are made.
     vectors: a file of word vectors, unlabelled text, or an encoder to distil them from.
     encoder: the hub name or folder of an encoder, which then reads every sentence that is tagged.
+    prune: leave out of the model any block of weights that are all within this many bits of zero.
     """
     if epochs is None:
         epochs = EPOCHS if examples.dev is None else EPOCHS_WITH_DEV
@@ -69,13 +72,17 @@ def train_crf(
         vectors = word_vectors(
             vectors, examples.corpus.words, language=examples.language, progress=examples.progress
         )
-    trainer = _Trainer(examples, VectorTable.of(vectors) if vectors else None, encoder)
+    if isinstance(encoder, str | os.PathLike):
+        from tagwright.taggers.knowledge.encoder import Encoder
+
+        encoder = Encoder.load(encoder)
+    trainer = _Trainer(examples, VectorTable.of(vectors) if vectors else None, encoder, prune)
     if examples.dev is None:
         network, calibration = trainer.run(epochs)
     else:
         network, calibration, epochs = trainer.run_while_improving(examples.dev, epochs)
-    settings = {"method": "crf", "epochs": epochs, "seed": examples.seed}
-    settings |= {"vectors": vectors and vectors.description, "encoder": encoder and str(encoder)}
+    settings = {"method": "crf", "epochs": epochs, "seed": examples.seed, "prune": prune}
+    settings |= {"vectors": vectors and vectors.description, "encoder": encoder and encoder.name}
     return CrfTagger(examples.profile(network.states.labels, settings), network, calibration, trainer.head)
 
 
@@ -117,9 +124,11 @@ class _Text:
 
 
 class _Trainer:
-    def __init__(self, examples: Examples, vectors: VectorTable | None, encoder: FilePath | None) -> None:
+    def __init__(
+        self, examples: Examples, vectors: VectorTable | None, encoder: "Encoder | None", prune: float
+    ) -> None:
         corpus = examples.corpus
-        self.examples, self.vectors = examples, vectors
+        self.examples, self.vectors, self.prune = examples, vectors, prune
         self.random = np.random.default_rng(examples.seed)
         self.states = States.learn(corpus, examples.layer, examples.kind)
         self.gold = np.array(self.states.of(corpus, examples.layer), np.int32)
@@ -152,11 +161,10 @@ class _Trainer:
         longest = int(np.diff(self.pieces).max())
         self.learners = [Learner.fresh(self.problem, longest) for _ in range(RUNS)]
 
-    def _consult(self, name: FilePath) -> tuple["Head", Array]:
-        from tagwright.taggers.knowledge.encoder import Encoder
+    def _consult(self, encoder: "Encoder") -> tuple["Head", Array]:
         from tagwright.taggers.knowledge.head import Head
 
-        encoder, corpus = Encoder.load(name), self.examples.corpus
+        corpus = self.examples.corpus
         vectors = encoder.encode(corpus.words, corpus.bounds, progress=self.examples.progress)
         count, seed = len(self.states.names), self.examples.seed
         head, held_out = Head.fit(encoder, vectors, self.gold, self.text.stretch_of, count, seed)
@@ -216,7 +224,7 @@ class _Trainer:
 
     def _calibrate_on(self, pieces: Array) -> Calibration:
         network = self._network()
-        tokens = np.concatenate([np.arange(start, end) for start, end in pieces])
+        tokens = ranges(pieces[:, 0], pieces[:, 1] - pieces[:, 0])
         bounds = np.concatenate([[0], np.cumsum(np.diff(pieces))])
         description, type_of = self.text.describe(tokens)
         advice = np.rint(self.problem.advice[tokens] * UNITS_PER_BIT).astype(np.int32) if self.head else None
@@ -227,12 +235,12 @@ class _Trainer:
     def _network(self) -> Network:
         count, features = len(self.states.names), self.features
         size = len(features.lane_of)
-        blocks = _rounded([learner.blocks[:size] for learner in self.learners], 1 - DROPOUT)
+        blocks = _rounded([learner.blocks[:size] for learner in self.learners], 1 - DROPOUT, np.int8)
         per_step = VECTOR_GAIN / (2 * STEPS) * (1 << PROJECTION_BITS)
-        projection = _rounded([learner.blocks[size:] for learner in self.learners], per_step, (1 << 15) - 1)
+        projection = _rounded([learner.blocks[size:] for learner in self.learners], per_step)
         by_lane = projection.reshape(len(OFFSETS), padded(count) // LANES, -1, LANES).swapaxes(2, 3)
         transitions = _rounded([learner.transitions for learner in self.learners], 1)
-        useful = (np.abs(blocks) > NEGLIGIBLE).view(np.uint64).ravel() != 0
+        useful = (np.abs(blocks) > int(self.prune * UNITS_PER_BIT)).view(np.uint64).ravel() != 0
         counts = np.add.reduceat(useful, features.first_block[1:-1], dtype=np.int16)
         arrays = {
             "alphabet": current_alphabet(),
@@ -249,13 +257,14 @@ class _Trainer:
         return Network(self.states, arrays, self.vectors)
 
 
-def _rounded(runs: list[Array], scale: float, limit: int = MAX_WEIGHT) -> Array:
+def _rounded(runs: list[Array], scale: float, dtype: type[np.integer] = np.int16) -> Array:
     """The runs' mean weights, in whole units."""
     mean = runs[0][:, :LANES].copy()
     for blocks in runs[1:]:
         mean += blocks[:, :LANES]
     mean *= scale * UNITS_PER_BIT / len(runs)
-    return np.rint(mean, out=mean).clip(-limit, limit, out=mean).astype(np.int16)
+    limit = np.iinfo(dtype).max
+    return np.rint(mean, out=mean).clip(-limit, limit, out=mean).astype(dtype)
 
 
 def _pieces(bounds: Array, gold: Array) -> Array:

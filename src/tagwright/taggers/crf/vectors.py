@@ -8,7 +8,6 @@ import numpy as np
 from tagwright.taggers.compiling import inlined, lean_kernel
 from tagwright.taggers.crf.alphabet import ALPHABET_SIZE, current_alphabet
 from tagwright.taggers.crf.attributes import WORD, describe
-from tagwright.taggers.crf.decoding import MAX_WEIGHT
 from tagwright.taggers.crf.hashing import Array, empty_table, mix, table_of, value_of
 from tagwright.taggers.crf.templates import REACH
 
@@ -23,6 +22,7 @@ MAX_WIDTH = 256
 # The projection counts in this many parts of a score's unit.
 PROJECTION_BITS = 10
 
+_MOST_UNITS = 4000
 _ENDING_MARK = ord(" ")
 _LONGEST_PART = 40  # bytes
 
@@ -117,5 +117,5 @@ def project(vectors: Array, projection: Array, rows: Array) -> None:
                 score = np.int32(1 << (PROJECTION_BITS - 1))
                 for column in range(vectors.shape[1]):
                     score = np.int32(score + vectors[word, column] * projection[place, label, column])
-                limited = min(max(score >> PROJECTION_BITS, -4 * MAX_WEIGHT), 4 * MAX_WEIGHT)
+                limited = min(max(score >> PROJECTION_BITS, -_MOST_UNITS), _MOST_UNITS)
                 rows[word, REACH + OFFSETS[0] + place, label] += limited

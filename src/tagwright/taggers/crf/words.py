@@ -17,8 +17,7 @@ EDGE = 0
 
 _END = "\0"
 _OVERRUN = _END * 8  # kernels read eight bytes at a time
-_EACH_BYTE = 0x0101010101010101
-_TOP_BITS = np.int64(-0x7F7F7F7F7F7F7F80)
+_ONE, _EACH_BYTE, _TOP_BITS = np.uint64(1), np.uint64(0x0101010101010101), np.uint64(0x8080808080808080)
 
 
 class Words(NamedTuple):
@@ -87,7 +86,7 @@ def _find_types(text: Array, table: Array, type_of: Array, found: Array) -> int:
                 break
             key = mix(key, eight)
             position += 8
-        key = mix(mix(key, 0), eight & (zero_bytes ^ (zero_bytes - 1))) or 1
+        key = mix(mix(key, 0), eight & (zero_bytes ^ (zero_bytes - _ONE))) or 1
         position += (lowest_bit(zero_bytes) >> 3) + 1
         row = row_for(table, key)
         if table[row, 0] == 0:

@@ -1,7 +1,9 @@
 """Words in context as vectors, from a frozen pretrained encoder."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -9,11 +11,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from tagwright.arrays import Bools, Floats, Ints, bounds_of, composed, dictionary_code
+from tagwright.arrays import Bools, Floats, Ints, bounds_of, composed, dictionary_code, ranges
 from tagwright.errors import TagwrightError
 from tagwright.files import FilePath
 from tagwright.taggers.base import Progress
-from tagwright.taggers.knowledge.windows import Windows, ranges
+from tagwright.taggers.knowledge.windows import Windows
 
 Bands = Sequence[Sequence[int]]
 
@@ -167,3 +169,24 @@ class Encoder:
             sums[longer] += states[starts[longer] + piece]
         largest = np.finfo(np.float16).max
         return np.clip(sums / lengths[:, None], -largest, largest, out=sums)
+
+
+@dataclass(eq=False)
+class NamedEncoder:
+    """An encoder as a model file keeps it: by its settings alone. It loads on first use."""
+
+    settings: Mapping[str, Any]
+    width: int
+
+    @classmethod
+    def of(cls, encoder: Encoder) -> Self:
+        named = cls(encoder.settings, encoder.width)
+        named.encoder = encoder
+        return named
+
+    @cached_property
+    def encoder(self) -> Encoder:
+        encoder = Encoder.load(*(self.settings.get(name, "") for name in ("name", "layers", "pooling")))
+        if encoder.width != self.width:
+            raise TagwrightError("this is not the encoder that the model was trained with.", encoder.name)
+        return encoder

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -10,9 +9,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from tagwright.arrays import Ints
-from tagwright.errors import TagwrightError
-from tagwright.taggers.base import Arrays, Progress
-from tagwright.taggers.knowledge.encoder import Encoder
+from tagwright.taggers.base import Arrays
+from tagwright.taggers.knowledge.encoder import Encoder, NamedEncoder
 
 Scores = NDArray[np.float32]
 
@@ -25,12 +23,9 @@ _LEAST_BITS = -20
 
 @dataclass(frozen=True, eq=False)
 class Head:
-    """One network per fold of the training data, each with a hidden layer. Their scores are averaged.
+    """One network per fold of the training data, each with a hidden layer. Their scores are averaged."""
 
-    The encoder is not kept in the model file: `settings` names it, and it loads on first use.
-    """
-
-    settings: Mapping[str, Any]
+    source: NamedEncoder
     weights: Arrays
 
     @classmethod
@@ -57,38 +52,26 @@ class Head:
                 train_network(vectors, labels, np.flatnonzero(~held & (labels >= 0)), count, seed + fold)
             )
             held_out[held] = _bits(networks[-1], vectors[held])
-        head = cls(
-            encoder.settings, dict(zip(_PARTS, map(np.stack, zip(*networks, strict=True)), strict=True))
-        )
-        vars(head)["encoder"] = encoder
-        return head, held_out
+        weights = dict(zip(_PARTS, map(np.stack, zip(*networks, strict=True)), strict=True))
+        return cls(NamedEncoder.of(encoder), weights), held_out
 
-    @cached_property
-    def encoder(self) -> Encoder:
-        encoder = Encoder.load(**self.settings)
-        if encoder.width != self.weights["hidden"].shape[1]:
-            raise TagwrightError("this is not the encoder that the model was trained with.", encoder.name)
-        return encoder
-
-    def scores(
-        self, words: pl.Series, bounds: Ints, *, only: Ints | None = None, progress: Progress | None = None
-    ) -> Scores:
-        """Each label's log probability in bits, for the tokens that `Encoder.encode` is asked for."""
-        vectors = self.encoder.encode(words, bounds, only=only, progress=progress)
+    def scores(self, words: pl.Series, bounds: Ints) -> Scores:
+        """Each token's log probability for each label, in bits."""
+        vectors = self.source.encoder.encode(words, bounds)
         networks = zip(*(self.weights[part] for part in _PARTS), strict=True)
         return np.asarray(np.mean([_bits(network, vectors) for network in networks], axis=0))
 
     def state(self) -> tuple[dict[str, Any], Arrays]:
-        return dict(self.settings), {f"head_{part}": self.weights[part] for part in _PARTS}
+        return dict(self.source.settings), {f"head_{part}": self.weights[part] for part in _PARTS}
 
     @classmethod
     def restore(cls, settings: Mapping[str, Any], arrays: Arrays, count: int) -> Self:
         weights = {part: arrays[f"head_{part}"].astype(np.float32) for part in _PARTS}
-        folds, _, size = weights["hidden"].shape
+        folds, width, size = weights["hidden"].shape
         shapes = [weights[part].shape for part in _PARTS[1:]]
         if not folds or shapes != [(folds, size), (folds, size, count), (folds, count)]:
             raise ValueError("the layers above its encoder do not fit together")
-        return cls({name: settings[name] for name in ("name", "layers", "pooling")}, weights)
+        return cls(NamedEncoder(dict(settings), width), weights)
 
 
 def _bits(network: tuple[Scores, ...], vectors: NDArray[np.float16]) -> Scores:

@@ -1,20 +1,17 @@
-"""A table of word vectors, and the rule that finds a vector for any word."""
+"""A table of word vectors, with vectors for endings, for the words that it lacks."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from tagwright.arrays import composed, dictionary_code
 from tagwright.errors import TagwrightError
 
 # Rows for endings are named by this mark and then the letters, such as " ing".
 ENDING_MARK = " "
 LONGEST_ENDING = 5
-LONGEST_BEGINNING = 20
 # An ending needs this many words for their mean to say something.
 _ENDING_WORDS = 5
 
@@ -38,37 +35,6 @@ class WordVectors:
             raise TagwrightError(f"{description} tell no words apart. Give a larger source.")
         endings, means = _endings(words, matrix)
         return cls(words + endings, np.vstack([matrix, means]), description)
-
-    def rows(self, words: pl.Series) -> NDArray[np.int32]:
-        """For each word, the two rows whose mean is its vector; or -1 twice if it has none.
-
-        A word that is in the table as it stands, in lower case or capitalised gets that row twice. Any other
-        gets the longest word that it begins with and its longest ending, or twice the one that exists.
-        """
-        codes, distinct = dictionary_code(composed(words))
-        return np.array([self._pair(word) for word in distinct], np.int32).reshape(-1, 2)[codes]
-
-    def look_up(self, words: pl.Series) -> NDArray[np.float32]:
-        """Each word's vector, or zeros."""
-        first, second = self.rows(words).T
-        vectors: NDArray[np.float32] = (self.matrix[first] + self.matrix[second]) / 2
-        vectors[first < 0] = 0
-        return vectors
-
-    @cached_property
-    def _index(self) -> dict[str, int]:
-        return {word: row for row, word in enumerate(self.words)}
-
-    def _pair(self, word: str) -> tuple[int, int]:
-        index = self._index
-        for form in (word, word.lower(), word.capitalize()):
-            if form in index:
-                return index[form], index[form]
-        beginnings = (word[:size] for size in range(min(len(word), LONGEST_BEGINNING), 0, -1))
-        endings = (ENDING_MARK + word[-size:] for size in range(min(len(word) - 1, LONGEST_ENDING), 0, -1))
-        head = next((index[form] for form in beginnings if form in index), -1)
-        tail = next((index[form] for form in endings if form in index), head)
-        return (head if head >= 0 else tail), tail
 
 
 def _principal_components(wide: NDArray[np.float32], width: int) -> NDArray[np.float32]:

@@ -9,12 +9,6 @@ import numpy as np
 from tagwright.arrays import Ints
 
 
-def ranges(starts: Ints, lengths: Ints) -> Ints:
-    """`arange(start, start + length)` for each pair, laid end to end."""
-    shifts: Ints = np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
-    return np.arange(len(shifts)) + shifts
-
-
 @dataclass(frozen=True)
 class Windows:
     """Half-open stretches of one sentence each.

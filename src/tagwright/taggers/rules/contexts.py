@@ -9,7 +9,7 @@ from itertools import repeat
 import numpy as np
 from numpy.typing import NDArray
 
-from tagwright.arrays import Bools, Ints
+from tagwright.arrays import Bools, Ints, ranges
 from tagwright.taggers.rules.templates import SPELLINGS, Atom
 
 Longs = NDArray[np.int64]
@@ -93,13 +93,6 @@ def digits_of(column: Coded, digit: Mapping[str, int]) -> Longs:
     codes, values = column
     digits = np.fromiter(map(digit.get, values, repeat(UNSEEN)), np.int64, len(values))
     return np.asarray(np.append(digits, UNSEEN)[codes])
-
-
-def ranges(starts: Ints, lengths: Ints) -> Longs:
-    """The integers of several ranges, end to end."""
-    integers = np.arange(lengths.sum(), dtype=np.int64)
-    integers += np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
-    return integers
 
 
 def run_starts(values: Ints) -> Bools:

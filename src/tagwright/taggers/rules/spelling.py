@@ -6,9 +6,8 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from tagwright.arrays import Floats, Ints
+from tagwright.arrays import Floats, Ints, ranges
 from tagwright.spans import Scheme, TaggedSpans, TagSet, encode
-from tagwright.taggers.rules.contexts import ranges
 
 
 @dataclass(frozen=True, eq=False)

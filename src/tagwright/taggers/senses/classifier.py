@@ -8,13 +8,15 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from tagwright.arrays import Floats, Ints
+from tagwright.arrays import Floats, Ints, ranges
 from tagwright.corpus import Corpus, Layer
+from tagwright.files import FilePath
 from tagwright.taggers.base import Arrays, Examples, Profile, Tagger
-from tagwright.taggers.rules.contexts import ranges
+from tagwright.taggers.knowledge.encoder import Encoder
 from tagwright.taggers.rules.features import Features
 from tagwright.taggers.rules.material import Material
 from tagwright.taggers.senses.fitting import Problem, slot_bounds, sum_scores
+from tagwright.taggers.senses.regression import Regression
 from tagwright.taggers.senses.targets import Instances
 
 WINDOW = 50
@@ -26,6 +28,9 @@ TEMPLATES = """
 """
 RULES_PER_SENSE = 100
 _BITS = 1 / np.log(2)
+_ENCODER = pl.DataFrame(
+    {"rule_kind": ["encoder"], "evidence": ["the encoder's reading of the word in its sentence"]}
+)
 
 
 def train_classifier(
@@ -34,15 +39,28 @@ def train_classifier(
     window: int = WINDOW,
     templates: Sequence[str] | None = None,
     pos_model: Tagger | None = None,
+    encoder: FilePath | Encoder | None = None,
 ) -> "SenseClassifier":
-    """The options are those of the decision list."""
+    """The options are those of the decision list, and the CRF's `encoder`."""
     material = Material.prepare(examples, TEMPLATES, templates, window, pos_model)
     problem = Problem.of(material)
-    weights = problem.calibrated_weights(examples.seed, examples.progress)
-    profile = examples.profile(material.tags, material.settings("crf", window=window, seed=examples.seed))
-    assert material.contexts.places is not None
-    counts = np.bincount(material.contexts.places.target)
-    return SenseClassifier(profile, problem.features, problem.senses, counts, weights)
+    places, regression, advice = material.contexts.places, None, None
+    assert places is not None
+    if encoder is not None:
+        encoder = encoder if isinstance(encoder, Encoder) else Encoder.load(encoder)
+        regression, advice = Regression.fit(
+            encoder, examples.corpus, places, problem.senses, problem.gold, examples.progress
+        )
+    weights, factor = problem.calibrated_weights(examples.seed, examples.progress, advice)
+    settings = material.settings("crf", window=window, seed=examples.seed, encoder=encoder and encoder.name)
+    return SenseClassifier(
+        examples.profile(material.tags, settings),
+        problem.features,
+        problem.senses,
+        np.bincount(places.target),
+        weights,
+        regression and regression.scaled(factor),
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +72,13 @@ class _Decisions:
     scores: Floats
     best: Ints
     second: Ints
+    advice: Floats | None
+
+    def advised_margins(self) -> Floats:
+        """What the encoder adds to each margin of the best sense over the second, in bits."""
+        assert self.advice is not None
+        each = np.arange(len(self.best))
+        return np.asarray(_BITS * (self.advice[each, self.best] - self.advice[each, self.second]))
 
 
 class SenseClassifier(Tagger):
@@ -62,12 +87,18 @@ class SenseClassifier(Tagger):
     engine = "senses"
 
     def __init__(
-        self, profile: Profile, features: Features, senses: list[list[int]], counts: Ints, weights: Floats
+        self,
+        profile: Profile,
+        features: Features,
+        senses: list[list[int]],
+        counts: Ints,
+        weights: Floats,
+        regression: Regression | None,
     ) -> None:
         super().__init__(profile)
         assert features.targets is not None
         self._features, self._targets, self._senses = features, features.targets, senses
-        self._counts, self._weights = counts, weights
+        self._counts, self._weights, self._regression = counts, weights, regression
         self._widths = np.array(list(map(len, senses)), np.int64)
         self._slots = slot_bounds(features, senses)
 
@@ -84,11 +115,16 @@ class SenseClassifier(Tagger):
         contested = made.best != made.second
         kept = contested[rows] | (features >= self._features.edges[-2])  # one sense: the default says it all
         rows, features, strengths = rows[kept], features[kept], strengths[kept]
+        described = self._features.describe(features)
+        if made.advice is not None:
+            advised = np.flatnonzero(contested)
+            rows, strengths = np.append(rows, advised), np.append(strengths, made.advised_margins()[advised])
+            described = pl.concat([described, _ENCODER[np.zeros_like(advised)]])
         chosen, rival = (
             self._names(places.target, senses).gather(rows) for senses in (made.best, made.second)
         )
         rivalled = pl.when(pl.Series(contested[rows]))
-        table = self._features.describe(features).select(
+        table = described.select(
             pl.Series("token", places.start[rows], pl.UInt32),
             pl.all(),
             label=chosen.zip_with(pl.Series(strengths >= 0), rival),
@@ -126,8 +162,14 @@ class SenseClassifier(Tagger):
         matches = list(self._features.matches(self._features.contexts(corpus, instances.places)))
         widths = self._widths[instances.places.target]
         scores = sum_scores(((rows, self._slots[found]) for rows, found in matches), widths, self._weights)
+        advice = None
+        if self._regression:
+            advice = self._regression.scores(corpus, instances.places, scores.shape[1])
+            scores = scores + advice
         ranking = np.argsort(-scores, axis=1, kind="stable")
-        return _Decisions(instances, matches, scores, ranking[:, 0], np.where(widths > 1, ranking[:, 1], 0))
+        return _Decisions(
+            instances, matches, scores, ranking[:, 0], np.where(widths > 1, ranking[:, 1], 0), advice
+        )
 
     def _contributions(self, made: _Decisions, rows: Ints, features: Ints) -> Floats:
         """What each feature adds to the margin of its row's best sense over the second, in bits."""
@@ -149,7 +191,12 @@ class SenseClassifier(Tagger):
         # A word seen with one sense may yet have others: Laplace's rule of succession.
         chances = np.where(contested, 1 / np.exp(shortfalls).cumsum(axis=1)[:, -1], (seen + 1) / (seen + 2))
         figures = [pl.Series("strength", margins, nan_to_null=True), pl.Series("confidence", chances)]
-        return self._features.describe(weightiest).hstack(figures)
+        described = self._features.describe(weightiest)
+        if made.advice is not None:
+            described = pl.concat([described, _ENCODER])[
+                np.where(made.advised_margins() > greatest, len(each), each)
+            ]
+        return described.hstack(figures)
 
     def _names(self, targets: Ints, places: Ints) -> pl.Series:
         return self._sense_names.gather((np.cumsum(self._widths) - self._widths)[targets] + places)
@@ -160,6 +207,9 @@ class SenseClassifier(Tagger):
 
     def state(self) -> tuple[dict[str, Any], Arrays]:
         values, arrays = self._features.state()
+        if self._regression:
+            values = values | {"encoder": dict(self._regression.source.settings)}
+            arrays = arrays | {"encoder_weights": self._regression.weights}
         return values | {"senses": self._senses}, arrays | {"counts": self._counts, "weights": self._weights}
 
     @classmethod
@@ -176,4 +226,7 @@ class SenseClassifier(Tagger):
             and np.isfinite(weights).all()
         ):
             raise ValueError("its weights do not fit its features or its senses")
-        return cls(profile, features, senses, counts, weights)
+        regression = None
+        if "encoder" in values:
+            regression = Regression.restore(dict(values["encoder"]), senses, arrays["encoder_weights"])
+        return cls(profile, features, senses, counts, weights, regression)

@@ -11,9 +11,9 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from tagwright.arrays import Bools, Floats, Ints
+from tagwright.arrays import Bools, Floats, Ints, ranges
 from tagwright.taggers.base import Progress
-from tagwright.taggers.rules.contexts import ranges, run_starts
+from tagwright.taggers.rules.contexts import run_starts
 from tagwright.taggers.rules.features import Features
 from tagwright.taggers.rules.material import Material
 from tagwright.taggers.senses.kernels import add_scores, descend
@@ -24,6 +24,7 @@ BAYES_SMOOTHING = 0.1
 FOLDS = 5
 ENOUGH_HELD_OUT = 1500
 _FIRST_SQUARE = 0.1
+_ADVICE_SHARES = (2.0, 5.0, 10.0, 20.0, 40.0, 80.0)
 _SCALES = np.geomspace(0.05, 5, 41)
 
 
@@ -74,22 +75,33 @@ class Problem:
         sentences = np.searchsorted(contexts.bounds, places.start, "right")
         return cls(features, senses, all_rows[by_row], slots, widths, gold, sentences)
 
-    def calibrated_weights(self, seed: int, progress: Progress) -> Floats:
-        """Weights from all instances, scaled to suit instances that trial runs had not seen."""
+    def calibrated_weights(
+        self, seed: int, progress: Progress, advice: Floats | None
+    ) -> tuple[Floats, float]:
+        """Weights from all instances, scaled to suit instances that trial runs had not seen.
+
+        advice: an encoder's scores for each instance, left out in turn. The factor for those is returned too.
+        """
         random = np.random.default_rng(seed)
         fold_of = random.permutation(int(self.sentences.max()) + 1)[self.sentences] % FOLDS
         folds = min(FOLDS, -(-FOLDS * ENOUGH_HELD_OUT // len(self.gold)))
-        shortfalls = []
+        shortfalls, rows = [], []
         for fold in range(folds):
             held = fold_of == fold
             entries = held[self.rows]
             weights = self._weights(~held, random)
             scores = sum_scores([(self.rows[entries], self.slots[entries])], self.widths, weights)[held]
             shortfalls.append(scores - scores[np.arange(len(scores)), self.gold[held], None])
+            rows.append(np.flatnonzero(held))
             progress(fold + 1, folds + 1)
         weights = self._weights(np.ones(len(self.gold), np.bool_), random)
         progress(folds + 1, folds + 1)
-        return (weights * _best_scale(np.concatenate(shortfalls))).astype(np.float32)
+        trials = {0.0: np.concatenate(shortfalls)}
+        if advice is not None:
+            advised = (advice - advice[np.arange(len(advice)), self.gold, None])[np.concatenate(rows)]
+            trials = {share: trials[0.0] + share * advised for share in _ADVICE_SHARES}
+        _, scale, share = min((*_best_scale(trial), share) for share, trial in trials.items())
+        return (weights * scale).astype(np.float32), scale * share
 
     def _weights(self, used: Bools, random: np.random.Generator) -> Floats:
         weights = np.zeros(slot_bounds(self.features, self.senses)[-1], np.float32)
@@ -124,8 +136,8 @@ def _inventory(targets: Ints, labels: Ints) -> tuple[list[list[int]], Ints]:
     return senses, np.array(pairs.join(ranked, ["target", "label"], maintain_order="left")["place"])
 
 
-def _best_scale(shortfalls: Floats) -> float:
-    """The factor with the least log loss, given each sense's score less the right sense's.
+def _best_scale(shortfalls: Floats) -> tuple[float, float]:
+    """The least log loss and the factor that has it, given each sense's score less the right sense's.
 
     The penalty keeps it near 1 where there are too few instances to tell.
     """
@@ -134,4 +146,4 @@ def _best_scale(shortfalls: Floats) -> float:
     losses = [
         (scale * highest + np.log(np.exp(np.float32(scale) * below).sum(axis=1))).sum() for scale in _SCALES
     ]
-    return float(_SCALES[np.argmin(losses + 2 * np.log(_SCALES) ** 2)])
+    return min(zip((losses + 2 * np.log(_SCALES) ** 2).tolist(), _SCALES.tolist(), strict=True))
