@@ -151,6 +151,14 @@ def test_the_rules_held_are_the_models_and_those_that_fired_are_told(made_up):
     assert ends["fired"] + ends["never fired"] == len(model.rules())
 
 
+def test_weights_are_not_said_to_fire(made_up):
+    gold = made_up(list("ABC"), 30, 1)
+    model = tw.train(gold)
+    tables = tables_of(tw.score(gold, model.tag(gold, evidence=True)).charts.sankey("rules").spec)
+    assert tables["stages"][-1]["title"] == "Strength"
+    assert sum(node["count"] for node in tables["nodes"] if not node["stage"]) == len(model.rules())
+
+
 def test_findings(tmp_path):
     gold = [["N"]] * 300 + [["V"]] * 200 + [["J"]] * 100 + [["X"]] * 20
     predicted = [["N"]] * 300 + [["V"]] * 200 + [["J"]] * 60 + [["V"]] * 40 + [["J"]] * 18 + [["X"]] * 2

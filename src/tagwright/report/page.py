@@ -5,6 +5,7 @@ import hashlib
 import os
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cache
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -39,6 +40,14 @@ def write_page(path: FilePath, template: str, scripts: Sequence[str] = (), **val
     write_bytes(path, page.encode())
 
 
+def prepare() -> None:
+    """Compile the templates and fetch the libraries ahead, as a thread can while figures are worked out."""
+    for name in _TEMPLATES.list_templates(["html", "css"]):
+        _TEMPLATES.get_template(name)
+    _chart_libraries()
+
+
+@cache
 def _chart_libraries() -> str:
     """Vega and its kin as one script. Bundling is slow, so the user's cache keeps it."""
     folder = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "tagwright")  # noqa: PTH111

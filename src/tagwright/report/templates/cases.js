@@ -27,7 +27,9 @@ class CasePanel {
       Object.fromEntries(Object.keys(columns).map((name) => [name, columns[name][row]])),
     );
     this.isRules = opens.table === "rules";
-    this.cases.sort(this.isRules ? (a, b) => b.decided - a.decided : (a, b) => a.right - b.right);
+    this.cases.sort(
+      this.isRules ? (a, b) => b.decided - a.decided || b.strength - a.strength : (a, b) => a.right - b.right,
+    );
     this.opens = opens;
     this.isSample = table.sampled && rows.length < opens.count;
     this.dialog.querySelector("h2").textContent = opens.title;
@@ -91,7 +93,7 @@ class CasePanel {
     const isPlaced = one.start !== null;
     const notes = this.isRules
       ? [
-          `fired ${one.decided ?? 0} ${one.decided === 1 ? "time" : "times"} here`,
+          one.decided >= 0 && `fired ${one.decided} ${one.decided === 1 ? "time" : "times"} here`,
           one.total && `${one.support} of ${one.total} in training`,
         ]
       : [one.outcome, one.known === false && "unknown word"];

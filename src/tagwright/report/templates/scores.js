@@ -55,11 +55,15 @@ async function start() {
   const data = await unpack(document.getElementById("data").textContent);
   const panel = new CasePanel(document.querySelector("dialog"), data);
 
-  // Charts are drawn as they come near, so a page of many systems opens as quickly as a page of one.
+  // Charts are drawn once they are in view, or nearly; and in turn, so that the page answers in between.
+  let queue = Promise.resolve();
   const draw = (figure) => {
     watcher.unobserve(figure);
     figure.addEventListener("keydown", steer);
-    drawChart(figure, data.charts[figure.dataset.packed]).then(() => figure.classList.remove("waiting"));
+    queue = queue
+      .then(() => drawChart(figure, data.charts[figure.dataset.packed]))
+      .then(() => figure.classList.remove("waiting"), console.error)
+      .then(() => new Promise((resume) => setTimeout(resume)));
   };
   const watcher = new IntersectionObserver(
     (entries) => entries.filter((entry) => entry.isIntersecting).map((entry) => draw(entry.target)),

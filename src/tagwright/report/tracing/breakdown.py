@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 import polars as pl
@@ -44,8 +45,10 @@ class Stage:
         smallest = least * float(totals["count"].sum())
         if self.column == "band":
             return _bands(totals, most * 3 // 2, smallest)
-        values = totals.sort("count", "value", descending=[True, False])["value"].to_list()
-        kept = min(most, len(totals.filter(pl.col("count") >= smallest)))
+        totals, count = totals.sort("count", "value", descending=[True, False]), pl.col("count")
+        values = totals["value"].to_list()
+        # Where every value is small, the largest still stay apart.
+        kept = min(most, len(totals.filter((count >= smallest) | (2 * count.cum_sum() <= count.sum()))))
         kept += kept == len(values) - 1
         groups = [Group(printable(value or "none"), [value], value) for value in values[:kept]]
         if rest := values[kept:]:
@@ -90,6 +93,10 @@ class Breakdown:
     sides: tuple[str, str] = ("wrong", "right")
     colours: tuple[str, str] = (WRONG, RIGHT)
 
+    @cached_property
+    def is_mixed(self) -> bool:
+        return self.rows["right"].n_unique() > 1
+
     def folded(self, most: int, least: float = 0) -> Folded:
         groups = [stage.groups(self.rows, most, least) for stage in self.stages]
         places = [
@@ -106,7 +113,7 @@ class Breakdown:
         """The rows that pass through these stages' groups; if `right` is given, just that side of them."""
         where = self.where | {self.stages[depth].column: group.test for depth, group in steps.items()}
         title = " → ".join(self.stages[depth].describe(group) for depth, group in steps.items())
-        if right is not None and not {"right", "outcome"} & set(where):
+        if right is not None and self.is_mixed and not {"right", "outcome"} & set(where):
             title, where = f"{title}, {self.sides[right]}", where | {"right": right}
         return opening(title or f"All {self.noun}s", count, where, self.table)
 
@@ -139,8 +146,10 @@ def _rules(trace: Trace) -> Breakdown | None:
     if (rules := trace.held_rules) is None:
         return None
     sides = ("never fired", "fired")
-    use = Stage("right", "On this text", names={True: sides[1], False: sides[0]})
-    stages = (Stage("label", "Label"), Stage("rule_kind", "Kind of rule", "kinds"), _CAUSES[1], use)
+    stages = [Stage("label", "Label"), Stage("rule_kind", "Kind of rule", "kinds"), _CAUSES[1]]
+    if "decided" not in rules.columns:
+        return Breakdown(rules, stages, "rule", {}, "rules")
+    stages.append(Stage("right", "On this text", names={True: sides[1], False: sides[0]}))
     return Breakdown(rules, stages, "rule", {}, "rules", sides, (GREY, RIGHT))
 
 

@@ -31,7 +31,8 @@ class Cases:
         if len(self.rows) <= room:
             return self.rows
         needed, draw = self.needed.unique(), pl.col("draw")
-        room = max(0, room - len(needed))
+        # If they cannot all be kept, half as many show as much, and the page opens sooner.
+        room = max(0, room // 2 - len(needed))
         wrong = self.rows.select(draw.filter(~pl.col("right"))).to_series()
         wrong = wrong.bottom_k(max(int(_ERRORS_SHARE * room), room - (len(self.rows) - len(wrong))))
         right = self.rows.select(draw.filter("right")).to_series().bottom_k(room - len(wrong))

@@ -66,7 +66,9 @@ def sankey(breakdown: Breakdown, folded: Folded) -> Chart:
         )
     outer = (node for node in nodes if node["stage"] in (0, len(folded.groups) - 1))
     longest = max(len(node["name"] + node["figure"]) for node in outer)
-    tables, stressed = {"nodes": nodes, "links": links}, breakdown.table == "rules"
+    # The side that is drawn darker: rules that fired, or errors; and neither if there is only one.
+    stressed = breakdown.table == "rules" if breakdown.is_mixed else None
+    tables = {"nodes": nodes, "links": links}
     return Chart(
         _filled("sankey", breakdown, tables, longest=longest, stressed=stressed) | {"height": height}
     )

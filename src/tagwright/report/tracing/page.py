@@ -4,6 +4,7 @@ import base64
 import gzip
 import json
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any, get_args
 
@@ -11,7 +12,7 @@ import polars as pl
 
 from tagwright.files import FilePath
 from tagwright.report.chart import Chart
-from tagwright.report.page import write_page
+from tagwright.report.page import prepare, write_page
 from tagwright.report.tables import amount, percent
 from tagwright.report.tracing import diagrams, findings, plots
 from tagwright.report.tracing.breakdown import View, breakdown
@@ -32,11 +33,13 @@ _RULES = 6000
 
 def write_score_page(scores: Scores, path: FilePath) -> None:
     shelf = _Shelf(scores)
-    sections = [shelf.section(at, system) for at, system in enumerate(scores.ranking)]
-    if len(sections) > 1:
-        shelf.tables["changes"] = _changes(scores)
-    ranking = shelf.add(plots.ranking(scores))
-    data, sampled = shelf.pack()
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(prepare)
+        sections = [shelf.section(at, system) for at, system in enumerate(scores.ranking)]
+        if len(sections) > 1:
+            shelf.tables["changes"] = _changes(scores)
+        ranking = shelf.add(plots.ranking(scores))
+        data, sampled = shelf.pack()
     source = scores[0].gold.place()[0]
     subject = scores[0].name if len(sections) == 1 else f"{len(sections)} systems"
     write_page(
@@ -90,11 +93,7 @@ class _Shelf:
                 needed[found.table].append(folded.paths["draw"])
         self.tables[f"cases {at}"] = Cases(rows, pl.concat(needed["cases"]))
         if (rules := trace.held_rules) is not None and len(rules):
-            # Cut differently, the model's tokens are not gold's, and cannot be shown among them.
-            shown_rules = rules.with_columns(
-                pl.when(system.judgement.cuts is None).then(pl.col("start", "end"))
-            )
-            self.tables[f"rules {at}"] = Cases(shown_rules, pl.concat(needed["rules"]), _RULES)
+            self.tables[f"rules {at}"] = Cases(rules, pl.concat(needed["rules"]), _RULES)
         curves = [] if trace.levels.is_empty() else [plots.calibration, plots.coverage]
         return {
             "system": system,

@@ -78,12 +78,13 @@ def heat_map(trace: Trace) -> Chart:
     values = []
     for gold, predicted, count, right, row in cells.iter_rows():
         title = f"gold {printable(names[gold])} → predicted {printable(names[predicted])}"
+        mixed = f"\n{amount(right)} of them right" * (0 < right < count)
         shade = 0.15 + 0.85 * right / row if right else 0.06 + 0.94 * (log1p(count) / log1p(worst)) ** 2
         values.append(
             {"gold": gold, "predicted": predicted, "count": count, "shade": shade}
             | {"colour": RIGHT if right else WRONG, "ink": "white" if shade > 0.7 else INK}
             | {"figure": f"{count / 1000:.0f}k" if count >= 1000 and step < 44 else amount(count)}
-            | {"tip": f"{title}\n{plural(count, trace.noun)}\n{percent(count / row)} of this row"}
+            | {"tip": f"{title}\n{plural(count, trace.noun)}\n{percent(count / row)} of this row{mixed}"}
             | {"opens": opening(title, count, _in_cell(tests[gold], tests[predicted]))}
         )
     upright = len(names) > 0 and max(map(len, names)) * 7 > step

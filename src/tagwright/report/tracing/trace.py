@@ -88,24 +88,22 @@ class Trace:
 
     @cached_property
     def held_rules(self) -> pl.DataFrame | None:
-        """The model's rules, with how often each `decided` here, and the `start` of the first time."""
+        """The model's rules. Those of a list also have how often each `decided` here, and where first.
+
+        Weights have no such count: a decision sums many of them, and names only their group.
+        """
         side = self.system.judgement.side
         if side.details.rules is None or side.details.evidence is None:
             return None
-        rules = side.details.rules()
-        # A listed rule gives its own strength to a decision; a weight is only part of a margin.
-        keys = ["rule_kind", "evidence", "label", *["strength"] * ("support" in rules.columns)]
+        rules = drawn(side.details.rules()).with_columns(count=1, band=_WHOLE_STRENGTH)
+        if "support" not in rules.columns:
+            return rules.with_columns(right=True, **dict.fromkeys(("start", "end"), pl.lit(None, pl.Int64)))
+        keys = ["rule_kind", "evidence", "label", "strength"]
         decisions = side.details.evidence.with_columns(label=side.labels, start=pl.int_range(pl.len()))
         used = decisions.group_by(keys).agg(pl.col("start").min(), decided=pl.len())
-        rules = rules.join(
-            used.cast({"rule_kind": pl.String, "evidence": pl.String}),
-            on=keys,
-            how="left",
-            maintain_order="left",
-        )
-        return drawn(rules).with_columns(
-            count=pl.lit(1),
-            band=_WHOLE_STRENGTH,
-            right=pl.col("decided").is_not_null(),
-            end=pl.col("start") + 1,
+        rules = rules.join(used, on=keys, how="left", maintain_order="left")
+        # Cut differently, the model's tokens are not gold's, and cannot be shown among them.
+        start = pl.when(self.system.judgement.cuts is None).then("start")
+        return rules.with_columns(
+            pl.col("decided").fill_null(0), right=pl.col("decided").is_not_null(), start=start, end=start + 1
         )
