@@ -112,3 +112,23 @@ def test_schemes_go_by_their_other_names_too():
     assert [scheme_named(name) for name in ("bio", "iobes", "ioe1")] == ["IOB2", "BIOES", "IOE1"]
     with pytest.raises(TagwrightError, match="Choose from IOB2"):
         scheme_named("XYZ")
+
+
+@pytest.mark.parametrize(
+    ("tags", "types"),
+    [
+        ("B:PER I:PER O", ["PER"]),
+        ("per-b per-i o", ["per"]),
+        ("B-PER I-PER OUT OUT", ["PER"]),
+        ("B-PER - - -", ["PER"]),
+        ("O O O L P", ["L", "P"]),
+        ("S V O S V O", None),
+        ("N-M N-F N-M A-M V", None),
+        ("N-S N-U V-I V-M", None),
+        ("Np-s Nc-i V-m", None),
+    ],
+)
+def test_unusual_spellings_are_told_from_plain_tags(tags, types):
+    distinct, counts = np.unique(tags.split(), return_counts=True)
+    tag_set = TagSet.parse(distinct.tolist())
+    assert (tag_set.types if tag_set.marks_spans(counts) else None) == types

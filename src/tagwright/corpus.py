@@ -1,6 +1,6 @@
 """The table of tokens that every format reads into and every tagger labels."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, pairwise
 from typing import Any, Literal, Protocol, Self, get_args
@@ -80,17 +80,21 @@ class Corpus:
         return cls(tokens, bounds, document_table([None], None))
 
     @classmethod
-    def from_lists(cls, sentences: Sequence[Sequence[str]], **layers: Sequence[Sequence[str | None]]) -> Self:
+    def from_lists(
+        cls, sentences: Sequence[Sequence[str]], /, **layers: Sequence[Sequence[str | None]]
+    ) -> Self:
         """Sentences as lists of words, and each layer as lists of labels.
 
         >>> Corpus.from_lists([["Time", "flies"]], upos=[["NOUN", "VERB"]]).to_lists("upos")
         [['NOUN', 'VERB']]
         """
+        sentences = as_sentences(sentences, "words")
         words, bounds = flatten(sentences, "words")
         if words.has_nulls():
             raise TagwrightError("a word is None. Every word must be a string.")
         corpus = cls.from_words(words, bounds)
-        for name, lists in layers.items():
+        for name, given in layers.items():
+            lists = as_sentences(given, "labels")
             labels, label_bounds = flatten(lists, "labels")
             if len(label_bounds) != len(bounds):
                 raise TagwrightError(f"{len(sentences)} sentences have {len(lists)} lists of labels.")
@@ -259,6 +263,25 @@ class Corpus:
 def document_table(names: Iterable[str | None], path: str | None) -> pl.DataFrame:
     """`Corpus.documents` for the documents of one file."""
     return pl.DataFrame({"name": names}, {"name": pl.String}).with_columns(path=pl.lit(path, pl.String))
+
+
+def as_sentences(data: Any, what: str) -> list[Any]:
+    """Any collection of sentences as a list that can be walked twice, as generators and `zip` cannot."""
+    # A data frame would give its columns, and a dictionary its keys, as if they were the text.
+    if not isinstance(data, list):
+        if hasattr(data, "columns") or isinstance(data, dict) or not isinstance(data, Iterable):
+            raise TagwrightError(
+                f"expected a list of {what} for each sentence, and found a {type(data).__name__}. "
+                "Pass a file or a data frame through tagwright.read."
+            )
+        data = list(data)
+    held = set(map(type, data))
+    if held <= {list, tuple}:
+        return list(data)
+    check_nested(data, what)
+    if any(issubclass(each, Mapping | set) for each in held):
+        raise TagwrightError(f"expected a list of {what} for each sentence, and found a dictionary or set.")
+    return [list(sentence) if isinstance(sentence, Iterator) else sentence for sentence in data]
 
 
 def check_nested(sentences: Iterable[object], what: str) -> None:

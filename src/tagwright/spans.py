@@ -31,8 +31,8 @@ LETTERS: dict[Scheme, str] = {
     "BMES": "BMES",
     "IO": "IIII",
 }
-_PREFIXED = re.compile(r"(?P<letter>[BIMELSU])(?:(?P<joint>[-_])(?P<type>.+))?", re.IGNORECASE)
-_SUFFIXED = re.compile(r"(?P<type>.+)(?P<joint>[-_])(?P<letter>[BIMELSU])")
+_PREFIXED = re.compile(r"(?P<letter>[BIMELSU])(?:(?P<joint>[-_:.])(?P<type>.+))?", re.IGNORECASE)
+_SUFFIXED = re.compile(r"(?P<type>.+)(?P<joint>[-_])(?P<letter>[BIMELSU])", re.IGNORECASE)
 
 
 def scheme_named(name: str) -> Scheme:
@@ -47,13 +47,16 @@ def scheme_named(name: str) -> Scheme:
 
 @dataclass(frozen=True)
 class Spelling:
-    """How a file writes its tags: `B-PER` and `O`, or `PRS-B` and `0`."""
+    """How a file writes its tags: `B-PER` and `O`, `PRS-B` and `0`, `b-per` and `o`, or a bare `PER`."""
 
     outside: str = "O"
     joint: str = "-"
     letter_last: bool = False
+    lower_case: bool = False
+    bare: bool = False
 
     def tag(self, letter: str, span_type: str) -> str:
+        letter = "" if self.bare else letter.lower() if self.lower_case else letter
         if not letter or span_type == UNTYPED:
             return letter or span_type
         return self.joint.join((span_type, letter) if self.letter_last else (letter, span_type))
@@ -106,7 +109,14 @@ class TagSet:
         letter_last = sum(map(bool, suffixed)) > typed_prefixes
         matches = suffixed if letter_last else prefixed
         outsides = [tag for tag in _OUTSIDE_SPELLINGS if tag in tags]
-        letters = [match["letter"].upper() if match else "" for match in matches]
+        others = [tag for tag, match in zip(tags, matches, strict=True) if not match and tag not in outsides]
+        if not any(match and match["type"] for match in matches):
+            if others and not {"B", "I"} <= set(tags):
+                matches = [None] * len(tags)  # beside `P` and `ORG`, `L` is a type too
+        elif len(others) == 1 and not outsides and any(m and m["letter"] in "Bb" for m in matches):
+            outsides = others  # such as `OUT` or `-`
+        written = [match["letter"] if match else "" for match in matches]
+        letters = [letter.upper() for letter in written]
         names = [
             None if tag in outsides else (match["type"] or UNTYPED) if match else tag
             for tag, match in zip(tags, matches, strict=True)
@@ -124,7 +134,13 @@ class TagSet:
             np.array([*roles, OUTSIDE], np.int8),
             np.array([*(-1 if name is None else index_of[name] for name in names), -1], np.int32),
             types,
-            Spelling(outsides[0] if outsides else "O", joint, letter_last),
+            Spelling(
+                outsides[0] if outsides else "O",
+                joint,
+                letter_last,
+                lower_case="".join(written).islower(),
+                bare=bool(types) and not any(letters),
+            ),
         )
 
     def marks_spans(self, counts: Ints) -> bool:
@@ -133,11 +149,15 @@ class TagSet:
         outside = self.role[:-1] == OUTSIDE
         typed = lettered & np.array([len(tag) > 1 for tag in self.tags], np.bool_)
         opens = lettered & np.isin(self.role[:-1], (BEGIN, INSIDE))
+        if self.spelling.letter_last and not outside.any() and "B" not in self.letters:
+            return False  # endings of morphological tags, as in `N-M` and `V-S`
         if (lettered | outside).all() and (opens.any() or (typed.any() and outside.any())):
             return True
         if (typed & opens).any() and 2 * counts[lettered | outside].sum() > counts.sum():
             return True
-        return "O" in self.tags and bool(counts[self.tags.index("O")] == counts.max())
+        # Where `O` leads only narrowly it is a word class or a role, such as the object.
+        count = counts[self.tags.index("O")] if "O" in self.tags else 0
+        return bool(3 * count > counts.sum() and count == counts.max())
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self, overload
 import polars as pl
 from numpy.typing import NDArray
 
-from tagwright.corpus import Corpus, Kind, Layer
+from tagwright.corpus import Corpus, Kind, Layer, as_sentences
 from tagwright.files import FilePath, write_bytes
 from tagwright.lexicon import Lexicon
 
@@ -109,7 +109,7 @@ class Tagger(ABC):
         evidence: also keep each decision's evidence and confidence, in the layer's `evidence`.
         """
         if not isinstance(text, Corpus | str):
-            return self.tag_lists(text if isinstance(text, list) else list(text))
+            return self.tag_lists(as_sentences(text, "words"))
         corpus = self._as_corpus(text)
         labels, details = self.predict(corpus, evidence=evidence)
         details = replace(details, lexicon=self.lexicon, rules=self.rules if evidence else None)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pkgutil import resolve_name
 from typing import Any
 
-from tagwright.corpus import KINDS, Corpus, Kind, check_nested
+from tagwright.corpus import KINDS, Corpus, Kind, as_sentences
 from tagwright.errors import TagwrightError
 from tagwright.lexicon import Lexicon
 from tagwright.taggers.base import Examples, Progress, Tagger
@@ -55,6 +55,7 @@ def train(
         raise TagwrightError(f"the seed must be 0 or more, not {seed!r}.")
     corpora = _as_corpora(data, labels, layer or "tag")
     name = corpora[0].layer_name(layer)
+    _check_alike(corpora, name, layer)
     corpus = Corpus.concat([_with_layer_as(name, corpus, layer) for corpus in corpora])
     held_out = None if dev is None else _with_layer_as(name, _as_corpora(dev, None, name)[0], None)
     examples = Examples(
@@ -85,15 +86,17 @@ def _language_code(name: str) -> str:
 def _as_corpora(data: Any, labels: Lists | None, layer: str) -> list[Corpus]:
     if isinstance(data, Corpus):
         return [data]
-    if isinstance(data, str) or not isinstance(data, Iterable):
-        raise TagwrightError("expected labelled sentences. To learn from a file, pass tagwright.read(path).")
+    if isinstance(data, str) or hasattr(data, "columns") or not isinstance(data, Iterable):
+        raise TagwrightError(
+            "expected labelled sentences. To learn from a file or a data frame, pass tagwright.read(path)."
+        )
     sentences = list(data)
     if not sentences:
         raise TagwrightError("there are no sentences to learn from.")
     if all(isinstance(item, Corpus) for item in sentences):
         return sentences
     if labels is None:
-        check_nested(sentences, "(word, label) pairs")
+        sentences = as_sentences(sentences, "(word, label) pairs")
         if not all(
             isinstance(pair, tuple | list) and len(pair) == 2 for pairs in sentences for pair in pairs
         ):
@@ -101,6 +104,18 @@ def _as_corpora(data: Any, labels: Lists | None, layer: str) -> list[Corpus]:
         labels = [[label for _, label in pairs] for pairs in sentences]
         sentences = [[word for word, _ in pairs] for pairs in sentences]
     return [Corpus.from_lists(sentences, **{layer: labels})]
+
+
+def _check_alike(corpora: Sequence[Corpus], name: str, wanted: str | None) -> None:
+    """Another layer may stand in where a file lacks the first one's, but not tags for spans."""
+    for corpus in corpora[1:]:
+        own = corpus.layer_name(wanted, preferred=name)
+        if own != name and (kind := corpus.kind(own)) != (first_kind := corpora[0].kind(name)):
+            raise TagwrightError(
+                f"its layer {own} holds {kind}, but the first file's layer {name} holds {first_kind}. "
+                "Choose a layer that all the files have with --layer, or leave this file out.",
+                *corpus.place(),
+            )
 
 
 def _with_layer_as(name: str, corpus: Corpus, wanted: str | None) -> Corpus:

@@ -26,9 +26,7 @@ class SpanSpelling:
         if self.scheme == "IO":
             return codes, self.tags
         spans = TaggedSpans.decode(self.tag_set, codes, bounds).spans
-        codes, tags = encode(spans, bounds, self.scheme, self.tag_set.spelling)
-        own = {tag[:1].upper() + tag[1:]: tag for tag in self.tags}  # some data has b-PER
-        return codes, [tag if tag in self.tags else own.get(tag, tag) for tag in tags]
+        return encode(spans, bounds, self.scheme, self.tag_set.spelling)
 
     def confidence(self, codes: Ints, bounds: Ints, confidence: Floats) -> pl.Series:
         """For each token of a span, the chance that all its tags are right, each given those before it."""

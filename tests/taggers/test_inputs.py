@@ -1,0 +1,52 @@
+"""What people pass to `train` and `tag`, and how their own labels come back."""
+
+from pathlib import Path
+
+import polars as pl
+import pytest
+
+import tagwright as tw
+
+WORDS = [["Ada", "King", "ran", "off"], ["to", "Rome", "then"]]
+TAGS = [["N", "N", "V", "P"], ["P", "N", "A"]]
+
+
+@pytest.mark.parametrize("method", ["crf", "baseline", "backoff", "decision-list"])
+@pytest.mark.parametrize(
+    "labels",
+    [
+        "PER PER O O / O LOC O",
+        "P P O O / O L O",
+        "b-per i-per o o / o b-loc o",
+        "B:PER I:PER O O / O B:LOC O",
+        "B-PER I-PER OUT OUT / OUT B-LOC OUT",
+        "S S V O / V O S",
+    ],
+)
+def test_a_model_spells_labels_as_its_training_data_did(method, labels, tmp_path):
+    labels = [sentence.split() for sentence in labels.split("/")]
+    tw.train(WORDS * 5, labels * 5, method=method).save(tmp_path / "model")
+    model = tw.load(tmp_path / "model")
+    assert model.tag(WORDS) == labels
+    assert model.tag(tw.Corpus.from_lists(WORDS), evidence=True).to_lists("tag") == labels
+
+
+def test_iterators_serve_as_lists():
+    zipped = tw.train(map(zip, WORDS, TAGS), method="baseline", layer="sentences")
+    apart = tw.train(iter(WORDS), map(iter, TAGS), method="baseline")
+    assert zipped.tag(map(iter, WORDS)) == apart.tag(WORDS) == TAGS
+    assert len(apart.explain(iter(WORDS)).decisions) == 7
+
+
+@pytest.mark.parametrize(
+    "text", [pl.DataFrame({"word": ["Ada"], "tag": ["N"]}), [{"tokens": ["Ada"]}], Path("a.txt"), None]
+)
+def test_what_is_not_sentences_is_refused(text):
+    with pytest.raises(tw.TagwrightError, match="expected a list of words"):
+        tw.train(WORDS, TAGS, method="baseline").tag(text)
+
+
+def test_one_files_tags_are_not_learnt_as_anothers_entities():
+    entities = tw.Corpus.from_lists([["Ada", "ran"]], ner=[["B-PER", "O"]])
+    with pytest.raises(tw.TagwrightError, match="upos holds tags"):
+        tw.train([entities, tw.Corpus.from_lists(WORDS, upos=TAGS)], method="baseline")
