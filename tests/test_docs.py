@@ -44,7 +44,7 @@ def users_files(tmp_path, monkeypatch):
     tw.write(train, "train.conllu")
     tw.write(test, "test.conllu")
     tw.write(story, "gold.tsv")
-    tw.write(tw.train(train, layer="ner", method="baseline").tag(story), "predicted.tsv")
+    tw.write(tw.train(test, layer="ner", method="baseline").tag(story), "predicted.tsv")
     Path("texts").mkdir()
     for name, part in {"letter.txt": story, "texts/first.txt": train, "texts/second.txt": test}.items():
         Path(name).write_text(" ".join(part.words), encoding="utf-8")
