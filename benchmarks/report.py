@@ -6,11 +6,18 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from harness import TAGWRIGHT, data_folder, heading, process_seconds, row, seconds
+from harness import TAGWRIGHT, data_folder, heading, process_seconds, row
 
 import tagwright as tw
 
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+# Timed inside the page, so that the driver's polling is not counted.
+_CLICK_WHEN_DRAWN = """(function look() {
+    const node = document.querySelector("#flow0-decisions figure:not(.waiting) .node > *");
+    if (!node) return requestAnimationFrame(look);
+    node.dispatchEvent(new MouseEvent("click", {bubbles: true}));
+    requestAnimationFrame(() => { window.usableAt = performance.now(); });
+})()"""
 _JOBS = (("pos/en_ewt/{}.conllu.gz", "xpos"), ("ner/en_ewt/{}.iob2.gz", None))
 
 
@@ -20,14 +27,16 @@ def seconds_to_open(path, repeats):
 
     def use():
         page = browser.new_page()
+        page.add_init_script(_CLICK_WHEN_DRAWN)
         page.goto(path.as_uri())
-        page.locator("#flow0-decisions .node > *").first.dispatch_event("click")
-        page.locator("dialog li").first.wait_for()
+        milliseconds = page.wait_for_function("() => window.usableAt").json_value()
+        assert page.locator("dialog li").count()
         page.close()
+        return milliseconds / 1000
 
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=_QUIET)
-        return seconds(use, repeats)
+        return min(use() for _ in range(repeats))
 
 
 def write_inputs(folder, pattern, layer, tokens):

@@ -48,7 +48,9 @@ class CasePanel {
     const all = `${number(this.opens.count)} ${this.isRules ? "rule" : "case"}${this.opens.count === 1 ? "" : "s"}`;
     const held = this.isSample ? `a sample of ${number(this.cases.length)} from ${all}` : all;
     const status = wanted ? `Found ${number(this.found.length)} in ${held}.` : `${held.replace(/^a/, "A")}.`;
-    const bias = this.isSample && !this.isRules ? " The sample favours errors." : "";
+    const isMixed = this.cases[0].right !== this.cases.at(-1).right;
+    const bias =
+      this.isSample && isMixed ? ` It favours ${this.isRules ? "those that fired" : "errors"}.` : "";
     this.dialog.querySelector("output").textContent = status + bias;
     this.list.replaceChildren();
     this.list.parentElement.scrollTop = 0;
@@ -68,7 +70,7 @@ class CasePanel {
   /** For each label that the case has: who gave it, the label, and its look. */
   facts(one) {
     const look = (outcome) => (outcome === "correct" ? "right" : "wrong");
-    if (this.isRules) return [["says", one.label, "right"]];
+    if (this.isRules) return [["says", one.label, "idle"]];
     const given = this.opens.systems?.map((at) => [
       this.data.systems[at],
       one[`said ${at}`],
@@ -139,5 +141,5 @@ function joined(parts) {
 
 /** Words in other scripts are set apart, so that right-to-left ones do not reorder the English around them. */
 function isolated(text) {
-  return text.split(/(\s+)/).map((part) => (/\P{ASCII}/u.test(part) ? element("bdi", "", part) : part));
+  return text.split(/(,?\s)/).map((part) => (/\P{ASCII}/u.test(part) ? element("bdi", "", part) : part));
 }

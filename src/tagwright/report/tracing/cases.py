@@ -10,7 +10,7 @@ import polars as pl
 from tagwright.arrays import ranges
 from tagwright.scoring.inputs import Labelling
 
-_ERRORS_SHARE = 0.7
+_FAVOURED_SHARE = 0.7
 _EDGES = ("start", "end", "predicted_start", "predicted_end")
 # Bulky, and of no use on the page.
 _DROPPED = ("draw", "text", "tp", "fp", "fn", "frequency", "target", "instance")
@@ -24,19 +24,22 @@ class Cases:
     rows: pl.DataFrame
     needed: pl.Series
     most: int | None = None
+    favoured: bool = False
 
     def sample(self, room: int) -> pl.DataFrame:
-        """Every needed row; then, as far as there is room, random ones, with errors favoured."""
+        """Every needed row; then, as far as there is room, random ones, mostly with `right` as `favoured`."""
         room = min(room, self.most or room)
         if len(self.rows) <= room:
             return self.rows
         needed, draw = self.needed.unique(), pl.col("draw")
         # If they cannot all be kept, half as many show as much, and the page opens sooner.
         room = max(0, room // 2 - len(needed))
-        wrong = self.rows.select(draw.filter(~pl.col("right"))).to_series()
-        wrong = wrong.bottom_k(max(int(_ERRORS_SHARE * room), room - (len(self.rows) - len(wrong))))
-        right = self.rows.select(draw.filter("right")).to_series().bottom_k(room - len(wrong))
-        return self.rows.filter(draw.is_in(pl.concat([needed, wrong, right]).implode()))
+        is_favoured = pl.col("right") == self.favoured
+        first, rest = (self.rows.select(draw.filter(side))["draw"] for side in (is_favoured, ~is_favoured))
+        first = first.bottom_k(max(int(_FAVOURED_SHARE * room), room - len(rest)))
+        return self.rows.filter(
+            draw.is_in(pl.concat([needed, first, rest.bottom_k(room - len(first))]).implode())
+        )
 
 
 def firsts(rows: pl.DataFrame, *groupings: Iterable[str | pl.Expr]) -> pl.Series:

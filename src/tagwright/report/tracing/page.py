@@ -93,7 +93,7 @@ class _Shelf:
                 needed[found.table].append(folded.paths["draw"])
         self.tables[f"cases {at}"] = Cases(rows, pl.concat(needed["cases"]))
         if (rules := trace.held_rules) is not None and len(rules):
-            self.tables[f"rules {at}"] = Cases(rules, pl.concat(needed["rules"]), _RULES)
+            self.tables[f"rules {at}"] = Cases(rules, pl.concat(needed["rules"]), _RULES, favoured=True)
         curves = [] if trace.levels.is_empty() else [plots.calibration, plots.coverage]
         return {
             "system": system,
