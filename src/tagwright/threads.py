@@ -1,9 +1,10 @@
 """Sharing work that releases the GIL among the processor's cores."""
 
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import islice
+from itertools import count, islice
 from typing import Any, TypeVar
 
 import polars as pl
@@ -15,6 +16,7 @@ Runner = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
 
 # This bounds memory on a machine with many cores. Polars and the taggers share each job among the rest.
 _MOST_LARGE_JOBS = 4
+_JOBS_BETWEEN_TRIMS = 16
 
 
 def in_parallel(job: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
@@ -35,10 +37,22 @@ def in_order(job: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[R
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-def read_ahead(futures: Iterator[Any], count: int) -> Iterator[Any]:
-    """The results in order. `futures` starts each job as it is drawn, which is `count` jobs early."""
-    pending = deque(islice(futures, count))
-    while pending:
+def read_ahead(futures: Iterator[Any], ahead: int) -> Iterator[Any]:
+    """The results in order. `futures` starts each job as it is drawn, which is `ahead` jobs early."""
+    pending = deque(islice(futures, ahead))
+    for done in count(1):
+        if not pending:
+            return
+        if done % _JOBS_BETWEEN_TRIMS == 0:
+            _trim_heap()
         result = pending.popleft().result()
         pending.extend(islice(futures, 1))
         yield result
+
+
+def _trim_heap() -> None:
+    """Blocks of nearly one size leave holes that glibc neither fills nor frees, so memory would creep up."""
+    if sys.platform == "linux":
+        import ctypes
+
+        getattr(ctypes.CDLL(None), "malloc_trim", int)(0)

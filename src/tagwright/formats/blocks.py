@@ -1,4 +1,4 @@
-"""Input of any size as blocks of a few megabytes, which are cut where a sentence ends."""
+"""Input of any size as blocks of about a megabyte, which are cut where a sentence ends."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -22,9 +22,9 @@ from tagwright.threads import Runner, in_order
 
 Result = TypeVar("Result")
 
-BLOCK_BYTES = 2 << 20
+BLOCK_BYTES = 1 << 20
 # Reading a file at all costs about as much as this share of a block does.
-_FILES_PER_BLOCK = 200
+_FILES_PER_BLOCK = 100
 _TAIL_BYTES = 8192
 _BY_LINE = ("conllu", "columns", "word_tag", "prose")
 _COUNTED = re.compile(r"(.*: )(\d[\d,]*?)((?:, the first on line \d+)?\.)")
@@ -52,20 +52,28 @@ class Seam(NamedTuple):
     open: bool
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Block:
     """Several small files, or one piece of a large one. It is parsed where and when it is needed."""
 
     pieces: Sequence[Piece]
     options: Options
+    _parsed: tuple[list[Corpus], Corpus] | None = None
 
-    @cached_property
+    def _parse(self) -> tuple[list[Corpus], Corpus]:
+        # Before Python 3.12, cached_property has one lock for all blocks, so threads would take turns.
+        if self._parsed is None:
+            parts = [piece.read(self.options) for piece in self.pieces]
+            self._parsed = parts, combined(parts)
+        return self._parsed
+
+    @property
     def parts(self) -> list[Corpus]:
-        return [piece.read(self.options) for piece in self.pieces]
+        return self._parse()[0]
 
-    @cached_property
+    @property
     def corpus(self) -> Corpus:
-        return combined(self.parts)
+        return self._parse()[1]
 
     @property
     def continues(self) -> bool:
@@ -95,7 +103,8 @@ class Documents:
         resumes = seam.open and seam.documents["name"][0] in (None, self._tables[-1]["name"][-1])
         first, self.count = self.count - resumes, self.count - resumes + len(seam.documents)
         if len(seam.documents) > resumes:
-            self._tables.append(seam.documents[int(resumes) :])
+            # Names may be views of their block's bytes, which a copy lets go.
+            self._tables.append(seam.documents[int(resumes) :].with_columns(pl.col("name") + ""))
         return first
 
     @property

@@ -8,7 +8,6 @@ from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import polars as pl
 
 from tagwright.corpus import Corpus
 from tagwright.errors import TagwrightError
@@ -140,9 +139,9 @@ class _Queue:
         self._held = next(blocks)
 
     def take(self, truth: Corpus, is_last: bool) -> Corpus:
-        held = self._held
+        held = latest = self._held
         while len(held) <= len(truth) and (block := next(self._blocks, None)) is not None:
-            both = Corpus.concat([held, block])
+            both, latest = Corpus.concat([held, block]), block
             columns = {name: layer.column for name, layer in {**block.layers, **held.layers}.items()}
             held = replace(
                 both, layers={name: replace(one, column=columns[name]) for name, one in both.layers.items()}
@@ -151,11 +150,7 @@ class _Queue:
         aligned = same_words(truth, held, lenient=self._by_position, ends=is_last)
         if not aligned or not np.array_equal(held.bounds[: count + 1], truth.bounds):
             raise Indivisible
-        self._held = _without_passed_documents(held.take(np.arange(count, held.sentence_count)))
+        # The rest is taken from the latest block alone, or it would keep the text of all the others alive.
+        rest = held.sentence_count - count
+        self._held = latest.take(np.arange(latest.sentence_count - rest, latest.sentence_count))
         return held.take(np.arange(count))
-
-
-def _without_passed_documents(corpus: Corpus) -> Corpus:
-    passed = corpus.tokens["document"][0] if len(corpus) else 0
-    tokens = corpus.tokens.with_columns(pl.col("document") - passed)
-    return replace(corpus, tokens=tokens, documents=corpus.documents[passed:])
