@@ -178,3 +178,20 @@ def test_input_past_the_limits_is_refused(saved, monkeypatch):
 def test_a_word_of_hashes_is_no_comment_in_a_list_of_words(saved):
     words = tw.read(saved("# from the press\nThe\nend\n\n###\n##ing\n", "words.tsv")).to_lists()
     assert words == [["The", "end"], ["###", "##ing"]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# id 5239d808\tdomain=en\nAda _ _ B-PER\nran _ _ O\noff _ _ O\n\n"
+        "# id 77\tdomain=en\nRome _ _ B-LOC\nfell _ _ O\n",
+        "bc/x 0 0 Ada B-PER\nbc/x 0 1 ran O\nbc/x 0 2 off O\n\nbc/x 0 0 Rome B-LOC\nbc/x 0 1 fell O\n",
+        "letter\t1\tAda\tB-PER\nletter\t2\tran\tO\nletter\t3\toff\tO\n\nletter\t1\tRome\tB-LOC\nletter\t2\tfell\tO\n",
+        "Ada 1\nran 0\noff 0\n\nRome 2\nfell 0\n",
+    ],
+    ids=["multiconer", "ontonotes", "document first", "numbers as labels"],
+)
+def test_the_words_are_found_among_ids_and_numbers(saved, text):
+    corpus = tw.read(saved(text))
+    assert corpus.to_lists() == [["Ada", "ran", "off"], ["Rome", "fell"]]
+    assert corpus.labels(corpus.layer_name()).n_unique() == 3

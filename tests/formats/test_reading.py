@@ -138,3 +138,16 @@ def test_damaged_input_gives_a_result_or_our_own_error(saved, name):
             assert corpus.bounds[-1] == len(corpus), text
             tw.write(corpus.with_layer("ner", pl.Series(["B-X"] * len(corpus))), path)
     assert read
+
+
+@pytest.mark.parametrize(
+    ("line", "tags"),
+    [
+        ("猫/名詞 が/助詞 寝る/動詞", ["名詞", "助詞", "動詞"]),
+        ("the_0 dog_1 runs_12", ["0", "1", "12"]),
+        ("1/2 3/4 1/4", None),
+    ],
+)
+def test_tags_on_words_may_be_numbers_or_in_any_script(saved, line, tags):
+    corpus = tw.read(saved(f"{line}\n" * 3))
+    assert (corpus.to_lists("tag")[0] if corpus.layers else None) == tags

@@ -120,3 +120,14 @@ def test_bad_input_is_named(gold, predicted, options, message):
 
 def test_one_sentence_of_pairs_is_not_sentences_of_two_labels():
     assert tw.score([("dogs", "N"), ("bark", "V")], [("dogs", "N"), ("bark", "N")]).accuracy == 0.5
+
+
+@pytest.mark.parametrize("header", ["pred true", "y_pred label", "model gold", "prediction gold confidence"])
+def test_headers_say_which_column_is_gold(header):
+    columns = dict(zip(header.split(), [flat(PREDICTED), flat(GOLD), ["0.9"] * 5], strict=False))
+    assert counts(tw.score(tw.read(pl.DataFrame({"word": flat(WORDS), **columns})))) == EXPECTED
+
+
+def test_lists_of_placeholders_never_score_full_marks():
+    with pytest.raises(TagwrightError, match="no gold labels"):
+        tw.score([["_", "_"]], [["_", "_"]])

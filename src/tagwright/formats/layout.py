@@ -19,7 +19,7 @@ SEPARATORS = {"tab": "\t", "space": None, "comma": ",", "semicolon": ";", "bar":
 
 # These two are also matched by Polars, on the whole file.
 MARKUP = r"^\s*<[/?!]?[A-Za-z_-][^\t]*>\s*$"
-METADATA = r"^#\s*(?:[\w.:-]+ = |new(?:doc|par)\b)"
+METADATA = r"^#\s*(?:[\w.:-]+ = |new(?:doc|par)\b|id \S+\s+\w+=)"
 DOCUMENT_MARK = "-DOCSTART-"
 
 Lines = list[tuple[int, str]]
@@ -165,6 +165,11 @@ class Sample:
         # Lines made from one template also repeat in some column, but they end as sentences do.
         last = rest[-1]
         few = last.far_fewer_values_than(first) and not any(map(_PROSE_WORD.search, last.counts))
+        few |= (
+            len(rest) == 1
+            and len(self.rows) > max(3, len(last.counts))
+            and all(map(str.isdigit, last.counts))
+        )
         return few and self.regularity >= 0.95 and len(varied) == len(columns)
 
 

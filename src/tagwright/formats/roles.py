@@ -234,7 +234,7 @@ class Column:
 
 def names_from_cells(columns: Sequence[Column]) -> tuple[str, ...]:
     """Each column's role or layer in a table with no header."""
-    names: list[str] = []
+    names = _document_columns(columns)
     while len(names) < len(columns) - 1 and (role := columns[len(names)].counter_role):
         if all(column.spelt_as_labels for column in columns[len(names) + 1 :]) and len(columns) == 2:
             break
@@ -244,6 +244,16 @@ def names_from_cells(columns: Sequence[Column]) -> tuple[str, ...]:
     labels = layer_names([column for column in rest if column is not word])
     labels.insert(rest.index(word), WORD)
     return unique_names(names + labels)
+
+
+def _document_columns(columns: Sequence[Column]) -> list[str]:
+    """The roles of a document's name and part, where they stand before the token's number as in OntoNotes."""
+    first = columns[0]
+    if len(columns) > 3 and not first.counter_role and not first.spelt_as_labels and first.repeats_in_runs:
+        for place in (1, 2):
+            if columns[place].counter_role == INDEX and all(map(str.isdigit, columns[1].counts)):
+                return [DOCUMENT, *[IGNORED] * (place - 1)]
+    return []
 
 
 def _word_column(columns: Sequence[Column]) -> Column:

@@ -16,6 +16,8 @@ from tagwright.formats.source import Content, Options, Original, assemble, joine
 _JOINTS = {"word/tag": "/", "word_tag": "_"}
 _SAMPLE_ITEMS = 400
 _TAG = re.compile(r"(?!\w+\.[a-z]|\d+$|.*[,;]\w)[!-~]{1,60}")
+# Numbers, and tags in other scripts, are told from prose only by how they recur.
+_RARE_TAG = re.compile(r"[^!-,./:-@]{1,60}")
 
 
 def recognise(content: Content) -> str | None:
@@ -26,6 +28,9 @@ def recognise(content: Content) -> str | None:
         pairs = [item.rpartition(joint) for item in items]
         tags = [tag for word, _, tag in pairs if word and _TAG.fullmatch(tag)]
         if tags and len(tags) >= 0.75 * len(items) and (len(tags) > 1 or Column(tags).spelt_as_labels):
+            return format
+        tags = [tag for word, _, tag in pairs if word and not word[-1].isdigit() and _RARE_TAG.fullmatch(tag)]
+        if len(tags) >= max(0.75 * len(items), 2 * len(set(tags)), 4):
             return format
     return None
 

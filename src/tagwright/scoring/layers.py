@@ -1,5 +1,6 @@
 """Which layer of each corpus to judge, and whether two layers can be judged against each other."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,6 +10,9 @@ from tagwright.scoring.inputs import Labelling
 from tagwright.spans import OUTSIDE
 
 LayerChoice = str | int | None
+
+_PREDICTED_HEADER = re.compile(r"(?:^|[ _-])(?:pred(?:icted|ictions?|s)?|guess(?:ed)?|system)(?:$|[ _-])")
+_GOLD_HEADER = re.compile(r"(?:^|[ _-])(?:gold|true|truth|actual|reference|expected)(?:$|[ _-])")
 
 
 def choose_layers(
@@ -163,8 +167,15 @@ def _last_two_columns(source: Any, layer: LayerChoice, predicted_layer: LayerCho
     is_conllu = source.source is not None and source.source.format == "conllu"
     if len(names) < 2 or (is_conllu and predicted_layer is None):
         raise TagwrightError(f"there are no gold and predicted columns here. {advice}", *source.place())
-    guess = names[-1] if predicted_layer is None else source.layer_name(predicted_layer)
-    truth = [name for name in names if name != guess][-1] if layer is None else source.layer_name(layer)
+    # A header that says which is which outranks the columns' order, which would swap precision and recall.
+    guesses = [name for name in names if not _GOLD_HEADER.search(name)] or names
+    guess = (
+        _last_named(guesses, _PREDICTED_HEADER)
+        if predicted_layer is None
+        else source.layer_name(predicted_layer)
+    )
+    truths = [name for name in names if name != guess]
+    truth = _last_named(truths, _GOLD_HEADER) if layer is None else source.layer_name(layer)
     source.labels(truth)
     gold, predicted = Labelling.of_layer(source, truth), Labelling.of_layer(source, guess)
     is_filler = gold.tags == ["-"]
@@ -175,6 +186,10 @@ def _last_two_columns(source: Any, layer: LayerChoice, predicted_layer: LayerCho
             *source.place(),
         )
     return [gold, predicted]
+
+
+def _last_named(names: Sequence[str], header: re.Pattern[str]) -> str:
+    return next(filter(header.search, reversed(names)), names[-1])
 
 
 def describe_layer(side: Labelling) -> str:

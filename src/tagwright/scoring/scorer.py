@@ -67,7 +67,7 @@ def score(
     chosen = choose_layers(gold, predicted, layer, predicted_layer)
     given = as_labellings(chosen, label_names, words, sentences)
     truth, *sides = (respelt(side, settings) for side in given)
-    if not truth.tags and truth.details.table is None:
+    if set(truth.tags) <= {"_"} and truth.details.table is None:
         raise TagwrightError("there are no gold labels to score against.", *truth.place())
     reference = Reference(truth, common_kind(truth, sides, kind or ("spans" if scheme else None)), settings)
     trainings = _trainings(reference, sides, train)
