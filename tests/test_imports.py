@@ -23,12 +23,13 @@ LEVELS = {
 }
 
 
-def imported_packages(node, within_function=False):
+def imported_packages(node, lazily=False):
     for child in ast.iter_child_nodes(node):
         if isinstance(child, ast.ImportFrom) and child.module.split(".")[0] == "tagwright":
             for name in child.names:
-                yield f"{child.module}.{name.name}".split(".")[1], within_function
-        yield from imported_packages(child, within_function or isinstance(child, ast.FunctionDef))
+                yield f"{child.module}.{name.name}".split(".")[1], lazily
+        for_types = isinstance(child, ast.If) and ast.unparse(child.test) == "TYPE_CHECKING"
+        yield from imported_packages(child, lazily or for_types or isinstance(child, ast.FunctionDef))
 
 
 def test_imports_run_one_way():
@@ -39,9 +40,9 @@ def test_imports_run_one_way():
             continue
         for package, lazily in imported_packages(ast.parse(path.read_text(encoding="utf-8"))):
             # A result may load `report` when it is asked to show itself.
-            if package in LEVELS and package != own and not (package == "report" and lazily):
-                if LEVELS[package] >= LEVELS.get(own, 0):
-                    wrong.append(f"{path.relative_to(SOURCE)} imports {package}")
+            exempt = package == own or (package == "report" and lazily)
+            if not exempt and LEVELS.get(package, -1) >= LEVELS.get(own, 0):
+                wrong.append(f"{path.relative_to(SOURCE)} imports {package}")
     assert wrong == []
 
 

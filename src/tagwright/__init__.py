@@ -43,6 +43,7 @@ _MODULE_OF = {
     "train": "taggers",
     "write": "formats",
 }
+__all__ = ["TagwrightError", *_MODULE_OF]
 
 
 def __getattr__(name: str) -> Any:
@@ -53,4 +54,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return sorted({*globals(), *_MODULE_OF})
+    return sorted([*__all__, "__version__"])

@@ -177,7 +177,10 @@ class Corpus:
             if preferred is not None and preferred in self.layers:
                 return preferred
             if not self.layers:
-                raise TagwrightError("there are words here, but no labels.", *self.place())
+                raise TagwrightError(
+                    "there are words here, but no labels. Give a file with a label beside each word.",
+                    *self.place(),
+                )
             return self.usual_layer or list(self.layers)[-1]
         if wanted in self.layers:
             return str(wanted)
@@ -198,6 +201,7 @@ class Corpus:
         return labels
 
     def kind(self, layer: str) -> Kind:
+        layer = self.layer_name(layer)
         if declared := self.layers[layer].kind:
             return declared
         counts = self.tokens[layer].drop_nulls().alias("tag").value_counts()
@@ -206,6 +210,7 @@ class Corpus:
 
     def table(self, layer: str) -> pl.DataFrame:
         """A span or sense layer in full: see `Layer.table`."""
+        layer = self.layer_name(layer)
         if (table := self.layers[layer].table) is not None:
             return table
         codes, tags = dictionary_code(self.tokens[layer])
@@ -213,14 +218,20 @@ class Corpus:
         labels = pl.Series(spans.types, dtype=pl.String).gather(spans.type)
         return pl.DataFrame({"start": spans.start, "end": spans.end, "label": labels})
 
-    def with_layer(self, name: str, labels: pl.Series, layer: Layer | None = None) -> Self:
+    def with_layer(
+        self, name: str, labels: pl.Series | Sequence[str | None], layer: Layer | None = None
+    ) -> Self:
         """A copy with one layer added or replaced. That layer becomes the usual one."""
         if name in TOKEN_COLUMNS:
             raise TagwrightError(f"a layer cannot be called {quote(name)}. Give it another name.")
+        if len(labels) != len(self):
+            raise TagwrightError(
+                f"{len(self):,} tokens have {len(labels):,} labels. Give one label per token."
+            )
         layer = layer or Layer()
         if name in self.layers:
             layer = replace(layer, column=self.layers[name].column)
-        tokens = self.tokens.with_columns(labels.cast(pl.String).alias(name))
+        tokens = self.tokens.with_columns(pl.Series(name, labels).cast(pl.String))
         return replace(self, tokens=tokens, layers={**self.layers, name: layer}, usual_layer=name)
 
     def with_table(self, name: str, table: pl.DataFrame, kind: Kind) -> Self:
@@ -239,6 +250,14 @@ class Corpus:
         spans = Spans(shown["start"].to_numpy(), shown["end"].to_numpy(), *dictionary_code(shown["label"]))
         codes, tags = encode(spans, self.bounds)
         return self.with_layer(name, pl.Series(tags).gather(codes), Layer(kind, table))
+
+    def by_character(self) -> "Corpus":
+        """Unlabelled raw text, with each character as a token."""
+        lengths = self.words.str.len_chars().to_numpy()
+        start = ranges(self.tokens["start"].to_numpy(), lengths)
+        tokens = self.tokens.with_columns(pl.col("word").str.split("")).explode("word")
+        bounds = np.append(0, np.cumsum(lengths, dtype=np.int64))[self.bounds]
+        return replace(self, tokens=tokens.with_columns(start=start, end=start + 1), bounds=bounds)
 
     def take(self, sentences: Ints) -> "Corpus":
         """The given sentences, in the given order, as a corpus of their own."""

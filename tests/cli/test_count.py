@@ -111,3 +111,20 @@ def test_an_input_is_never_overwritten(cli, labelled):
     before = labelled.read_bytes()
     assert cli("count", labelled, "--write-aliases", labelled).status == 2
     assert labelled.read_bytes() == before
+
+
+def test_a_folder_of_labelled_and_raw_files_is_refused(cli, tmp_path):
+    (tmp_path / "a.tsv").write_text("Ada\tB-PER\nran\tO\n")
+    (tmp_path / "b.txt").write_text("Then Bob ran home, as he always did.\n")
+    finished = cli("count", tmp_path)
+    assert finished.status == 2
+    assert "b.txt: it has no layer ner" in finished.err
+
+
+def test_an_edited_alias_table_is_kept(cli, tmp_path):
+    (tmp_path / "a.tsv").write_text("Ada\tB-PER\nran\tO\n")
+    table = tmp_path / "aliases.csv"
+    assert [cli("count", tmp_path / "a.tsv", "--write-aliases", table).status for _ in range(2)] == [0, 0]
+    table.write_text("form,id\nAda,Q7259\n")
+    assert cli("count", tmp_path / "a.tsv", "--write-aliases", table).status == 2
+    assert "Q7259" in table.read_text()

@@ -54,14 +54,16 @@ def test_the_seed_alone_decides_the_model(cli, gold, tmp_path):
 def test_bad_input_is_named_and_harms_no_earlier_model(cli, tmp_path, content, options, message):
     if content is not None:
         (tmp_path / "in.conllu").write_text(content)
-    (tmp_path / "out.model").write_text("earlier")
+    (tmp_path / "out.model").write_text("tagwright model\nan earlier one")
     finished = cli("train", tmp_path / "in.conllu", "-o", tmp_path / "out.model", *options)
     assert finished.status == 2
     assert message in finished.err
-    assert (tmp_path / "out.model").read_text() == "earlier"
+    assert (tmp_path / "out.model").read_text() == "tagwright model\nan earlier one"
     assert {path.name for path in tmp_path.iterdir()} <= {"in.conllu", "out.model"}
 
 
-def test_a_model_never_replaces_its_training_file(cli, gold):
-    assert cli("train", gold, "-o", gold).status == 2
-    assert gold.read_text() == ROWS * 3
+def test_a_model_replaces_no_corpus(cli, gold, tmp_path):
+    (tmp_path / "test.conllu").write_text(ROWS * 3)
+    for output in (gold, tmp_path / "test.conllu"):
+        assert cli("train", gold, "-o", output).status == 2
+        assert output.read_text() == ROWS * 3

@@ -99,3 +99,10 @@ def test_the_command(cli, saved):
     for mistake in (["--rename", "PERS=X"], ["--rename", "PER"], ["--scheme", "BIOX"], ["--to", "pdf"]):
         assert cli("convert", path, path.with_name("out"), *mistake).status == 2
     assert not path.with_name("out").exists()
+
+
+def test_renamings_may_be_parted_by_commas(cli, tmp_path):
+    (tmp_path / "in.tsv").write_text("Acme\tB-ORG\nAda\tB-PER\n")
+    assert (
+        cli("convert", tmp_path / "in.tsv", "-", "--rename", "ORG=LOC,PER=P").out == "Acme\tB-LOC\nAda\tB-P\n"
+    )

@@ -104,3 +104,10 @@ def test_input_past_a_limit_is_refused_under_a_cap(tmp_path, write):
     process = start("convert", tmp_path / "large", tmp_path / "out.tsv", DATA=str(2**30))
     assert "the limit" in process.communicate()[1]
     assert process.returncode == 2
+
+
+def test_standard_output_that_fills_up_is_an_error(source):
+    with source.with_stem("printed").open("wb") as printed:
+        process = start("convert", source, "-", stdout=printed, FSIZE="100000", PYTHONUNBUFFERED="1")
+        assert "cannot write it" in process.communicate()[1]
+    assert process.returncode == 2

@@ -50,7 +50,7 @@ def test_the_baseline_is_the_commonest_sense_of_the_target_in_any_form():
     gold = senses({"s.4": "work", "s.5": "food", "b.2": "y"}, ["served", "serve", "b"])
     result = tw.score(gold, gold, train=train)
     assert result.targets().select("target", "baseline").rows() == [("s", 0.5), ("b", 0)]
-    assert "never seen in training, but right in 1 case: 'y'" in result.notes[0]
+    assert "1 case with a gold label that training never saw: 'y'" in result.notes[0]
 
 
 def test_senses_in_lists():

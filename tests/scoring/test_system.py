@@ -40,7 +40,7 @@ def test_the_json(result):
     assert list(system["labels"]) == ["N", "V", "D", "X"]
     expected = {"precision": None, "recall": 0, "f1": 0, "tp": 0, "fp": 0, "fn": 1, "support": 1}
     assert system["labels"]["X"] == expected
-    assert printed["notes"] == ["system: never seen in training, but right in 1 case: 'X'."]
+    assert printed["notes"] == ["system: 1 case with a gold label that training never saw: 'X'."]
     assert "slices" not in system and "slices" in json.loads(json.dumps(result.to_dict("all")))["systems"][0]
 
 
@@ -133,3 +133,10 @@ def test_the_manuals_examples_run(page):
     names = {}
     exec("\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL)), names)
     assert names["result"].micro.f1 == 0.5
+
+
+def test_a_slip_in_a_filter_is_not_taken_for_no_mistakes():
+    result = tw.score([["B-ORG", "B-PER"]], [["O", "B-PER"]])
+    assert [len(result.mistakes(gold=label)) for label in ("ORG", "org", "PER")] == [1, 1, 0]
+    with pytest.raises(tw.TagwrightError, match="there is no label 'B-ORG'"):
+        result.mistakes(gold="B-ORG")

@@ -1,6 +1,5 @@
 """The `tagwright` command: thin wrappers over the Python API."""
 
-import io
 import os
 import signal
 import sys
@@ -57,9 +56,11 @@ def run(arguments: list[str]) -> int:
 
 
 def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    # UTF-8 in any locale; and buffered, since a raw stream drops the rest of a short write in silence.
+    sys.stdout, sys.stderr = (
+        open(descriptor, "w", encoding="utf-8", errors="backslashreplace", closefd=False)  # noqa: SIM115
+        for descriptor in (1, 2)
+    )
     # As an exception, a plain `kill` lets half-written outputs be removed.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
     try:
@@ -71,7 +72,10 @@ def main() -> None:
         note("error: out of memory. Nothing was half written. Try a smaller input, or a larger machine.")
         status = 1
     except BrokenPipeError:
-        # The reader has gone; without this Python complains again as it flushes on exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = 141
+    except OSError as error:
+        note(f"error: {error}")
+        status = USAGE_ERROR
+    # What could not be written would be tried again, and fail again, as Python exits.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     sys.exit(status)

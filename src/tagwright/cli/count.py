@@ -7,7 +7,7 @@ from typing import Annotated
 from cyclopts import Parameter, validators
 
 from tagwright.cli.judging import TableStyle, as_json
-from tagwright.cli.options import DEFAULT_READING, Reading, Scheduler
+from tagwright.cli.options import DEFAULT_READING, Reading, Scheduler, listed
 from tagwright.cli.output import note, working_on
 from tagwright.entities import Aliases, Counts
 from tagwright.entities.counts import TOP, ChartKind
@@ -50,9 +50,9 @@ def count(
     model
         The tagger to apply. Without one, a file's own labels are counted, or else those of en-ner.
     layer
-        Which of the file's own layers to count.
+        Which of the file's own layers to count, if no model is given.
     type
-        Count only this type or tag. Repeat it for several.
+        Count only these types or tags, such as PER,LOC.
     aliases
         A table of forms and identifiers, which overrides the grouping.
     write_aliases
@@ -78,7 +78,9 @@ def count(
         raise TagwrightError("there is nothing to count. Give a file, a folder, or - for standard input.")
     if plot:
         chart_format(plot)
-    listed, tagger = Aliases.of(aliases), load(model) if model else None
+    elif chart != "names":
+        raise TagwrightError("--chart says what --plot draws. Name a file too, such as --plot chart.svg.")
+    known, tagger = Aliases.of(aliases), load(model) if model else None
     if tagger and not reading.language:
         reading = replace(reading, language=tagger.language)
     inputs = reading.inputs(files, [layer])
@@ -96,11 +98,11 @@ def count(
             tagger,
             layer=layer,
             language=reading.language,
-            aliases=listed,
-            types=type,
+            aliases=known,
+            types=listed(type),
             scheduler=scheduler,
         )
-    if unused := sorted(set(listed.identifiers.values()) - set(counts.forms["id"])):
+    if unused := sorted(set(known.identifiers.values()) - set(counts.forms["id"])):
         note(f"{aliases}: {len(unused):,} of its identifiers went unused, such as {quote(unused[0])}.")
     if mentions is not None:
         found = counts.in_context(mentions)

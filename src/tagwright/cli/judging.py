@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 from cyclopts import Parameter
 
 from tagwright import files
+from tagwright.cli.options import listed, renames
 from tagwright.cli.output import note
 from tagwright.corpus import Kind
 from tagwright.errors import TagwrightError, quote
@@ -20,12 +21,6 @@ from tagwright.scoring.units import Repair
 Models = Annotated[Sequence[str], Parameter(name=["--model", "-m"], show_default=False)]
 Several = Annotated[Sequence[str], Parameter(show_default=False)]
 TableStyle = Literal["text", "markdown", "latex", "csv"]
-
-
-def listed(values: Iterable[str]) -> list[str]:
-    """Items given one by one or with commas between. A comma alone is an item: it is a Penn tag."""
-    items = (item.strip() for value in values for item in ([value] if value == "," else value.split(",")))
-    return [item for item in items if item]
 
 
 @Parameter(name="*", group="Labels")
@@ -53,18 +48,7 @@ class Judging:
     """Accept words that differ, if there are as many of them."""
 
     def keywords(self) -> dict[str, Any]:
-        return vars(self) | {"labels": listed(self.labels) or None, "map": _renames(self.map)}
-
-
-def _renames(values: Sequence[str]) -> dict[str, str]:
-    renames = {}
-    for value in values:
-        for rule in [value] if value.count("=") == 1 else listed([value]):
-            old, _, new = (part.strip() for part in rule.partition("=" if "=" in rule else ":"))
-            if not old or not new:
-                raise TagwrightError(f"--map takes OLD=NEW, such as PERSON=PER, and found {quote(rule)}.")
-            renames[old] = new
-    return renames
+        return vars(self) | {"labels": listed(self.labels) or None, "map": renames(self.map)}
 
 
 @Parameter(name="*", group="Output")

@@ -1,6 +1,6 @@
 """Options that several commands share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from typing import Annotated
 
@@ -9,6 +9,7 @@ from cyclopts import Parameter
 from tagwright import formats
 from tagwright.cli.output import note
 from tagwright.corpus import Corpus
+from tagwright.errors import TagwrightError, quote
 from tagwright.formats.blocks import Inputs
 from tagwright.formats.reading import reading_options
 
@@ -57,3 +58,20 @@ class Reading:
 
 
 DEFAULT_READING = Reading()
+
+
+def listed(values: Iterable[str]) -> list[str]:
+    """Items given one by one or with commas between. A comma alone is an item: it is a Penn tag."""
+    items = (item.strip() for value in values for item in ([value] if value == "," else value.split(",")))
+    return [item for item in items if item]
+
+
+def renames(values: Sequence[str]) -> dict[str, str]:
+    pairs = {}
+    for value in values:
+        for rule in [value] if value.count("=") == 1 else listed([value]):
+            old, _, new = (part.strip() for part in rule.partition("=" if "=" in rule else ":"))
+            if not old or not new:
+                raise TagwrightError(f"a renaming is OLD=NEW, such as PERSON=PER, not {quote(rule)}.")
+            pairs[old] = new
+    return pairs

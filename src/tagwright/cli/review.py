@@ -7,8 +7,8 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from tagwright import formats, taggers
-from tagwright.cli.judging import Several, as_json, listed
-from tagwright.cli.options import DEFAULT_READING, Reading
+from tagwright.cli.judging import Several, as_json
+from tagwright.cli.options import DEFAULT_READING, Reading, listed
 from tagwright.cli.output import note
 from tagwright.corpus import Corpus, Kind
 from tagwright.errors import TagwrightError

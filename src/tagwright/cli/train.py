@@ -1,6 +1,7 @@
 """`tagwright train`."""
 
 import time
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
@@ -9,8 +10,10 @@ from tagwright import taggers
 from tagwright.cli.options import DEFAULT_READING, Reading
 from tagwright.cli.output import note, progress_bar
 from tagwright.corpus import Kind
-from tagwright.files import check_output
+from tagwright.errors import TagwrightError
+from tagwright.files import InputFile, check_output
 from tagwright.formats import files_in
+from tagwright.taggers.model_file import is_model
 
 
 def train(
@@ -69,6 +72,9 @@ def train(
     """
     paths = [path for name in files for path in files_in(name)]
     check_output(output, spare=[*paths, *([dev] if dev else [])])
+    # As in `train -o *.conllu`, where the model's name was forgotten.
+    if Path(output).is_file() and (start := next(InputFile(output).chunks(64), b"")) and not is_model(start):
+        raise TagwrightError("this is not a model, and would be lost. Name another output.", output)
     corpora = [reading.read(str(path), [layer]) for path in paths]
     held_out = reading.read(dev, [layer]) if dev else None
     options: dict[str, Any] = {
@@ -80,7 +86,7 @@ def train(
         "smoothing": smoothing,
         "pos_model": pos_model and taggers.load(pos_model),
     }
-    start = time.perf_counter()
+    began = time.perf_counter()
     with progress_bar("Training") as progress:
         model = taggers.train(
             corpora,
@@ -100,7 +106,7 @@ def train(
     unit = "instances" if model.kind == "senses" else "tokens"
     note(
         f"Learnt layer {model.layer} ({model.kind}, {len(model.labels):,} labels) from {labelled:,} {unit} "
-        f"in {time.perf_counter() - start:.1f} s, and wrote {output}."
+        f"in {time.perf_counter() - began:.1f} s, and wrote {output}."
     )
     if labelled < tokens and model.kind != "senses":
         note(f"{int(tokens) - int(labelled):,} tokens have no label, and served only as context.")

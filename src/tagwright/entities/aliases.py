@@ -6,6 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Self
 
 from tagwright.entities import grouping
@@ -108,7 +109,10 @@ def write_aliases(path: FilePath, rows: Iterable[tuple[str, str, str, int]]) -> 
     writer.writerow([*_COLUMNS, "count"])
     writer.writerows([*map(_guarded, cells), count] for *cells, count in rows)
     # Excel reads a file as UTF-8 only if it begins with a byte-order mark.
-    write_bytes(path, table.getvalue().encode("utf-8-sig" if commas else "utf-8"))
+    data = table.getvalue().encode("utf-8-sig" if commas else "utf-8")
+    if Path(path).is_file() and Path(path).read_bytes() not in (b"", data):
+        raise TagwrightError("it holds another table, whose edits would be lost. Name a new file.", path)
+    write_bytes(path, data)
 
 
 def _guarded(cell: str) -> str:

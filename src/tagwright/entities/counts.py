@@ -245,7 +245,9 @@ def _known_types(wanted: Sequence[str], found: pl.Series) -> list[str]:
     types = found.unique().sort().to_list()
     for name in wanted:
         if name.lower() not in map(str.lower, types):
-            raise TagwrightError(f"nothing has the type {quote(name)}. The types are: {', '.join(types)}.")
+            raise TagwrightError(
+                f"nothing has the type {quote(name)}. The types are: {', '.join(types) or 'none'}."
+            )
     return [name for name in types if name.lower() in map(str.lower, wanted)]
 
 

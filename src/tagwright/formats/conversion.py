@@ -101,7 +101,10 @@ class Conversion:
 
     def check_renames(self, present: set[str]) -> None:
         if absent := self.rename.keys() - present:
-            choices, names = quote(", ".join(sorted(present)), 300), ", ".join(self.spanned) or self.usual
+            choices, names = (
+                ", ".join(map(quote, sorted(present)[:40])),
+                ", ".join(self.spanned) or self.usual,
+            )
             raise TagwrightError(
                 f"there is no label {quote(min(absent))} to rename in {names}. It has {choices}."
             )

@@ -23,6 +23,14 @@ _OTHER_INPUTS = (".txt", ".text", ".md", ".xml", ".pos", ".tagged", ".tt", ".con
 _NOT_INPUTS = re.compile(
     r"(?:readme|licen[cs]e|copying)(?:\.\w+)?$|.*\.labels\.json$|.*[._-](?:key|answers)\.txt$|~\$", re.I
 )
+# A string like this is a path even if no such file exists, so that a slip is not counted as a text.
+_PATH = re.compile(r"[!-~]*[/\\][!-~]*|[!-~]+\.[a-z]\w{1,6}|.{1,200}\.(?:txt|conllu?|gz|tsv|csv)")
+
+
+def is_raw_text(data: object) -> bool:
+    """Whether an argument that may be either is a string of text, and not a path."""
+    # Path.exists would raise on a text that is too long for a file's name.
+    return isinstance(data, str) and not (os.path.exists(data) or (len(data) < 256 and _PATH.fullmatch(data)))  # noqa: PTH110
 
 
 def read(

@@ -269,8 +269,8 @@ def _part(scores: Scores, system: SystemScore, part: str, mistakes: MistakeFilte
         every = system.mistakes(gold=mistakes.gold, predicted=mistakes.predicted, word=mistakes.word)
         yield _cases("Mistakes", every, limit, ["outcome"] if system.kind == "spans" else [])
     elif part == "changes":
-        yield _cases(
-            f"Changes from {scores.ranking[0].name}", scores.changes(system.name), limit, ["other", "change"]
-        )
+        best = scores.ranking[0].name
+        changes = scores.changes(system.name).rename({"other": "best system"})
+        yield _cases(f"Changes from {best}", changes, limit, ["best system", "change"])
     else:
         yield from _PARTS[part](system)

@@ -91,7 +91,7 @@ def _untaught_labels(system: SystemScore) -> str | None:
         unseen = [label for label, counts in system.labels.items() if counts.support and label not in known]
         cases = round(sum(system.labels[label].support for label in unseen))
     return (
-        f"never seen in training, but right in {counted(cases, 'case')}: {some_of(unseen)}."
+        f"{counted(cases, 'case')} with a gold label that training never saw: {some_of(unseen)}."
         if unseen
         else None
     )

@@ -7,7 +7,7 @@ import polars as pl
 
 from tagwright.arrays import Ints, composed
 from tagwright.corpus import Corpus
-from tagwright.errors import TagwrightError
+from tagwright.errors import TagwrightError, quote
 from tagwright.scoring.inputs import Labelling, named
 from tagwright.scoring.judging import Judgement
 from tagwright.scoring.span_judging import ranges
@@ -94,6 +94,17 @@ def in_context(rows: pl.DataFrame, side: Labelling, words: int = CONTEXT_WORDS) 
     )
 
 
+def _label_meant(label: str, outcomes: pl.DataFrame) -> str:
+    """A slip in a label's name must not read as there being no mistakes on it."""
+    present = (
+        pl.concat([outcomes["gold"], outcomes["predicted"]]).unique().fill_null(NOTHING).sort().to_list()
+    )
+    alike = [name for name in present if name.lower() == label.lower()]
+    if label in (*present, NOTHING) or len(alike) == 1:
+        return label if label in (*present, NOTHING) else alike[0]
+    raise TagwrightError(f"there is no label {quote(label)}. Choose from: {', '.join(present[:40])}.")
+
+
 def mistakes(
     outcomes: pl.DataFrame,
     side: Labelling,
@@ -105,7 +116,7 @@ def mistakes(
     rows = outcomes.filter(pl.col("outcome") != "correct")
     for column, label in (("gold", gold), ("predicted", predicted)):
         if label is not None:
-            rows = rows.filter(pl.col(column).fill_null(NOTHING) == label)
+            rows = rows.filter(pl.col(column).fill_null(NOTHING) == _label_meant(label, outcomes))
     if word is not None:
         if side.corpus is None:
             raise TagwrightError("these labels came without their words. Give them with words=.")

@@ -3,12 +3,14 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Self, overload
 
 import polars as pl
 from numpy.typing import NDArray
 
 from tagwright.corpus import Corpus, Kind, Layer, as_sentences
+from tagwright.errors import TagwrightError
 from tagwright.files import FilePath, write_bytes
 from tagwright.lexicon import Lexicon
 
@@ -18,6 +20,8 @@ if TYPE_CHECKING:
 # Called with the steps done and the steps in all.
 Progress = Callable[[int, int], None]
 Arrays = Mapping[str, NDArray[Any]]
+
+_FEWEST_CHARACTERS = 10
 
 
 @dataclass(frozen=True)
@@ -109,6 +113,10 @@ class Tagger(ABC):
         evidence: also keep each decision's evidence and confidence, in the layer's `evidence`.
         """
         if not isinstance(text, Corpus | str):
+            if evidence:
+                raise TagwrightError(
+                    "lists cannot hold evidence. Use explain, or tag Corpus.from_lists(...)."
+                )
             return self.tag_lists(as_sentences(text, "words"))
         corpus = self._as_corpus(text)
         labels, details = self.predict(corpus, evidence=evidence)
@@ -128,8 +136,19 @@ class Tagger(ABC):
         if isinstance(text, str):
             from tagwright.formats.text import split_text
 
-            return split_text(text, language=self.language)
-        return text if isinstance(text, Corpus) else Corpus.from_lists(text)
+            text = split_text(text, language=self.language)
+        if not isinstance(text, Corpus):
+            return Corpus.from_lists(text)
+        is_raw = text.source is None and not text.layers and "start" in text.tokens.columns
+        return text.by_character() if is_raw and self._reads_characters else text
+
+    @cached_property
+    def _reads_characters(self) -> bool:
+        """Whether training had a character per token, as Chinese entity and word-break corpora do."""
+        if self.lexicon is None:
+            return False
+        single = self.lexicon.table["word"].str.len_chars() == 1
+        return len(single) >= _FEWEST_CHARACTERS and single.sum() >= 0.99 * len(single)
 
     def save(self, path: FilePath) -> None:
         """Write the model to one file, atomically."""

@@ -12,8 +12,10 @@ PATTERN_MODELS = ("capitals", "dates")
 BUILT_IN_FOLDER = Path(__file__).parent.parent / "models"
 
 
-def load(model: FilePath) -> Tagger:
+def load(model: FilePath | Tagger) -> Tagger:
     """A built-in model by its name, a saved model, or a file of names and regular expressions."""
+    if isinstance(model, Tagger):
+        return model
     if model in PATTERN_MODELS:
         from tagwright.taggers.patterns import built_in
 

@@ -1,7 +1,5 @@
 """From texts or labelled files to counts."""
 
-import os
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
@@ -18,17 +16,15 @@ from tagwright.errors import TagwrightError, quote
 from tagwright.files import FilePath
 from tagwright.formats.blocks import Block, Documents, Inputs, Seam
 from tagwright.formats.outline import filled_layers
-from tagwright.formats.reading import read, reading_options
+from tagwright.formats.reading import is_raw_text, read, reading_options
 from tagwright.formats.text import language_code, split_text
+from tagwright.formats.writing import parts_of
 from tagwright.taggers import Tagger, load
 from tagwright.taggers.loading import ENGLISH_MODELS
 from tagwright.workflows.cluster import runner
 from tagwright.workflows.tagging import Tagging, check_english
 
 DEFAULT_MODEL = "en-ner"
-
-# A string like this is a path even if no such file exists, so that a slip is not counted as a text.
-_PATH = re.compile(r"[!-~]*[/\\][!-~]*|[!-~]+\.[a-z]\w{1,6}|.{1,200}\.(?:txt|conllu?|gz|tsv|csv)")
 
 
 def count(
@@ -55,7 +51,7 @@ def count(
     {'Ada': 2}
     """
     listed = Aliases.of(aliases)
-    tagger = model if model is None or isinstance(model, Tagger) else load(model)
+    tagger = None if model is None else load(model)
     language = language or (tagger.language if tagger else None)
     source = _as_source(data, language, layer)
     first = source if isinstance(source, Corpus) else source.first.corpus
@@ -113,8 +109,8 @@ class _Counting:
 
     def labelled(self, corpus: Corpus) -> Corpus:
         corpus = self.tagging(corpus)
-        if self.layer not in corpus.layers:
-            corpus = corpus.with_layer(self.layer, corpus.words.clear(len(corpus)))
+        if not self.tagging.taggers:
+            _check_labelled(corpus, self.layer)
         layer = replace(corpus.layers[self.layer], kind=self.kind)
         return replace(corpus, layers={**corpus.layers, self.layer: layer})
 
@@ -126,6 +122,16 @@ class _Counting:
 
     def __call__(self, block: Block) -> _Counted:
         return self.counted(self.labelled(block.corpus), block.seam.open)
+
+
+def _check_labelled(corpus: Corpus, layer: str) -> None:
+    """A file without the layer would add to the tokens and not to the counts, and so skew every rate."""
+    for part in parts_of(corpus):
+        if layer not in part.layers:
+            raise TagwrightError(
+                f"it has no layer {layer}, unlike the other files. Leave it out, or label them all with -m.",
+                part.place()[0],
+            )
 
 
 def _together(blocks: Iterable[_Counted]) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -160,8 +166,7 @@ def _model_layer(tagger: Tagger, wanted: str | None) -> str:
 def _as_source(data: Any, language: str | None, layer: str | None) -> Corpus | Inputs:
     if isinstance(data, Corpus | Inputs):
         return data
-    # Path.exists would raise on a text that is too long for a file's name.
-    if isinstance(data, str) and not (os.path.exists(data) or (len(data) < 256 and _PATH.fullmatch(data))):  # noqa: PTH110
+    if is_raw_text(data):
         return split_text(data, language=language)
     reading: dict[str, Any] = {"language": language, "layers": [layer] if layer else []}
     return read(data, **reading) if hasattr(data, "columns") else Inputs(data, reading_options(**reading))

@@ -131,10 +131,12 @@ def _from_pairs(data: Any) -> Corpus:
 
 def assign_folds(corpus: Corpus, layer: str, folds: int, split_by: str | None, seed: int) -> tuple[Ints, str]:
     """Each sentence's fold, and what was kept together. Labelled units are shuffled and dealt round."""
-    if split_by not in (None, "document", "sentence") or folds < 2 or seed < 0:
-        raise TagwrightError(
-            "give at least 2 folds, a seed of at least 0, and split by document or sentence."
-        )
+    if split_by not in (None, "document", "sentence"):
+        raise TagwrightError(f"split by document or sentence, not by {split_by!r}.")
+    if folds < 2:
+        raise TagwrightError(f"give at least 2 folds, not {folds}.")
+    if seed < 0:
+        raise TagwrightError(f"the seed must be 0 or more, not {seed}.")
     labelled = corpus.tokens.filter(corpus.tokens[layer].is_not_null())
     enough = labelled["document"].n_unique() >= _FEWEST_DOCUMENTS_PER_FOLD * folds
     split_by = split_by or ("document" if enough and _documents_share_targets(corpus, layer) else "sentence")

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ import polars as pl
 from tagwright.corpus import Corpus, Kind
 from tagwright.errors import TagwrightError
 from tagwright.files import FilePath
+from tagwright.formats.reading import is_raw_text, read
 from tagwright.taggers import Tagger, load
 from tagwright.workflows import review_risk
 from tagwright.workflows.review_cases import Checklist, as_cases
@@ -84,13 +86,13 @@ class Review(Checklist):
 
 
 def review(
-    text: Corpus | str | Sequence[Sequence[str]],
+    text: Corpus | FilePath | Sequence[Sequence[str]],
     model: Tagger | FilePath,
     *,
     precision: float = 0.99,
     layer: str | None = None,
 ) -> Review:
-    """Label a corpus, raw text or lists of words, and judge the result. No label in `text` is read.
+    """Label a corpus, a file, raw text or lists of words, and judge the result. No label in `text` is read.
 
     precision: the share of accepted labels that must be right. For spans it holds twice: that share of the
         accepted entities is right, and that share of the entities' words is not lost among accepted words.
@@ -98,13 +100,15 @@ def review(
     """
     if not 0 < precision < 1:
         raise TagwrightError(f"the precision must be between 0 and 1, such as 0.99, not {precision:g}.")
-    model = model if isinstance(model, Tagger) else load(model)
+    model = load(model)
     if (lexicon := model.lexicon) is None:
         raise TagwrightError(
             "this tagger matches patterns and gives no confidence, so there is nothing to review by. "
             "Use a trained model, such as en-ner."
         )
     layer = layer or model.layer
+    if isinstance(text, PathLike) or (isinstance(text, str) and not is_raw_text(text)):
+        text = read(text, language=model.language)
     source = text if isinstance(text, Corpus | str) else Corpus.from_lists(text)
     corpus = model.tag(source, layer=layer, evidence=True)
     decisions = _decisions(corpus, layer, model.kind)

@@ -141,6 +141,4 @@ def _as_tags(table: pl.DataFrame, corpus: Corpus, layer: str) -> pl.Series:
     spans = Spans(table["start"].to_numpy(), table["end"].to_numpy(), *dictionary_code(table["label"]))
     # IOB1 looks like IO until two spans of one type touch.
     codes, tags = encode(spans, corpus.bounds, "IOB1" if scheme == "IO" else scheme, tag_set.spelling)
-    if len(found.spans) and not found.letters:
-        tags = [tags[0], *(spans.types[index] for index in TagSet.parse(tags).type[1:-1])]
     return pl.Series(tags).gather(codes).set(before.is_null() & pl.Series(codes == 0), None)

@@ -22,13 +22,13 @@ from tagwright.workflows.cluster import runner
 
 if TYPE_CHECKING:
     from tagwright.taggers import Tagger
-    from tagwright.workflows.tagging import Tagging
+    from tagwright.workflows.tagging import Model, Tagging
 
 
 def score_files(
     gold: FilePath,
     *predicted: FilePath,
-    models: Sequence["Tagger"] = (),
+    models: "Model | Sequence[Model]" = (),
     show: Iterable[str] = (),
     reading: Mapping[str, Any] | None = None,
     scheduler: str | None = None,
@@ -36,16 +36,21 @@ def score_files(
 ) -> Scores:
     """`score` for files of any size, with its keywords.
 
-    models: taggers to run on the gold file's words.
+    models: taggers, or their names or files, to run on the gold file's words.
     show: the parts of the result that will be asked for. `all` keeps every outcome, in memory.
     reading: the keywords of `read`.
     scheduler: the address of a Dask scheduler whose workers are to do the work.
     """
+    from tagwright.taggers import load
+
     layers = [name for key in ("layer", "predicted_layer") if isinstance(name := keywords.get(key), str)]
     options = reading_options(**{"layers": layers, **(reading or {})})
     outputs = [Inputs(path, replace(options, key=None)) for path in predicted]
+    given: list[Any] = list(models) if isinstance(models, list | tuple) else [models]
     with runner(scheduler) as run:
-        return score_inputs(Inputs(gold, options, run=run), outputs, models, show=show, **keywords)
+        return score_inputs(
+            Inputs(gold, options, run=run), outputs, list(map(load, given)), show=show, **keywords
+        )
 
 
 def score_inputs(

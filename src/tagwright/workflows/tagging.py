@@ -48,7 +48,7 @@ def tag_files(
     given: list[Any] = list(models) if isinstance(models, list | tuple) else [models]
     if not given:
         check_english(reading.get("language"))
-    taggers = [model if isinstance(model, Tagger) else load(model) for model in given or ENGLISH_MODELS]
+    taggers = [load(model) for model in given or ENGLISH_MODELS]
     named = [layer] if isinstance(layer, str) else list(layer)
     if named and len(named) != len(taggers):
         raise TagwrightError(

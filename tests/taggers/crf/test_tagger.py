@@ -139,3 +139,10 @@ def test_accuracy_and_calibration_on_real_dev_data(data, folder, ending, layer, 
     assert tw.score(gold, tagged, layer=layer).micro.f1 > least
     right = (tagged.tokens[layer] == gold.tokens[layer]).mean()
     assert tagged.layers[layer].evidence["confidence"].mean() == pytest.approx(right, abs=0.05)
+
+
+def test_a_model_of_characters_gets_raw_text_by_character():
+    text, tags = "我喜欢北京市的天气很好。", "S B E B M E S B E S S S"
+    tagged = tw.train([list(text)] * 5, [tags.split()] * 5).tag(text)
+    assert (tagged.to_lists(), tagged.to_lists("tag")) == ([list(text)], [tags.split()])
+    assert tagged.tokens["start"].to_list() == list(range(len(text)))

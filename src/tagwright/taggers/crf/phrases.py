@@ -52,7 +52,7 @@ def predicate(attribute: int, value: int, word: str, labels: Sequence[str]) -> s
             return f"has a length of {value - 1}{' or more' * (value > a.LONGEST_LENGTH)}"
         case a.LABELS:
             fields = [value >> (place * FIELD_BITS) for place in range(3)]
-            return f"was {' or '.join(label(field) for field in fields if field)} in training"
+            return f"was {' or '.join(dict.fromkeys(label(field) for field in fields if field))} in training"
         case a.LABEL:
             return f"was mostly {label(value)} in training"
         case a.CASE_USE:

@@ -150,9 +150,9 @@ class Witness:
             parts.append(
                 _part(tokens, kind, said if isinstance(said, str) else said.gather(tokens), units[tokens])
             )
-        reasons = pl.concat(parts).sort(
-            "token", pl.col("units").abs(), descending=[False, True], maintain_order=True
-        )
+        # Beyond a sentence's ends, several templates say the same thing.
+        summed = pl.concat(parts).group_by("token", "rule_kind", "evidence", maintain_order=True).sum()
+        reasons = summed.sort("token", pl.col("units").abs(), descending=[False, True], maintain_order=True)
         codes, tags = network.states.write(contest.path, bounds)
         chosen = pl.Series(tags, dtype=pl.String).gather(codes[reasons["token"].to_numpy()])
         rival = self._tags.gather(contest.rival[reasons["token"].to_numpy()])
@@ -228,7 +228,7 @@ class _Speaker:
     """Puts features into words, for some word types."""
 
     def __init__(self, network: Network, words: Words, attributes: Array) -> None:
-        self._labels = network.states.names
+        self._labels = network.states.tags
         self._words = words.strings()
         self._attributes = attributes
 

@@ -68,7 +68,7 @@ class Material:
 
 def _pos_source(examples: Examples, pos_model: Tagger | None) -> Tagger | str | None:
     if pos_model is not None:
-        tagger = pos_model if isinstance(pos_model, Tagger) else load(pos_model)
+        tagger = load(pos_model)
         if tagger.kind != "tags":
             raise TagwrightError(
                 f"the part-of-speech model must tag every word, and this one gives {tagger.kind}."
