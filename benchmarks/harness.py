@@ -8,6 +8,12 @@ import time
 from pathlib import Path
 
 TAGWRIGHT = [sys.executable, "-m", "tagwright"]
+# A child's peak counts its parent's memory at the fork, so a small process starts each command.
+MEASURE = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def data_folder():
@@ -32,6 +38,17 @@ def process_seconds(command, repeats=5):
     """The same for a whole process, start-up included."""
     arguments = [str(part) for part in command]
     return seconds(lambda: subprocess.run(arguments, check=True, capture_output=True), repeats)
+
+
+def measured(command, **options):
+    """The seconds that a command takes, start-up included, and its peak memory in MB."""
+    start = time.perf_counter()
+    finished = subprocess.run(
+        [sys.executable, "-c", MEASURE, *map(str, command)], capture_output=True, text=True, **options
+    )
+    if finished.returncode:
+        sys.exit(finished.stderr)
+    return time.perf_counter() - start, int(finished.stdout) / (2**20 if sys.platform == "darwin" else 2**10)
 
 
 def heading(title):

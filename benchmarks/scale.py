@@ -5,24 +5,15 @@ The input is EWT's training set, repeated to the size asked for, in one file and
 
 import argparse
 import os
-import subprocess
-import sys
 import tempfile
-import time
 from itertools import cycle, islice
 from pathlib import Path
 
-from harness import TAGWRIGHT, data_folder, seconds
+from harness import TAGWRIGHT, data_folder, measured, seconds
 
 import tagwright as tw
 
 FILES = 10_000
-# A child's peak counts its parent's memory at the fork, so a small process starts each command.
-MEASURE = """
-import resource, subprocess, sys
-subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
-"""
 
 
 def write_inputs(train, tokens, folder):
@@ -41,15 +32,6 @@ def write_inputs(train, tokens, folder):
         share = total * (number + 1) // FILES - total * number // FILES
         (folder / "many" / f"{number}.tsv").write_bytes("".join(islice(stream, share)).encode())
     return copies * len(train)
-
-
-def measured(arguments, folder):
-    """The seconds that a command takes, start-up included, and its peak memory in MB."""
-    command, start = [sys.executable, "-c", MEASURE, *TAGWRIGHT, *arguments.split()], time.perf_counter()
-    finished = subprocess.run(command, cwd=folder, capture_output=True, text=True)
-    if finished.returncode:
-        sys.exit(finished.stderr)
-    return time.perf_counter() - start, int(finished.stdout) / (2**20 if sys.platform == "darwin" else 2**10)
 
 
 def rustling_rate(train):
@@ -88,7 +70,7 @@ def main(tokens=10_000_000, memory_only=False):
         print(f"\n## Streaming {tokens:,} tokens on {os.cpu_count()} cores; `many` is {FILES:,} files\n")
         print("| Command | Peak memory | Tokens/s | To rustling in memory |\n| --- | ---: | ---: | ---: |")
         for job in JOBS:
-            taken, peak = measured(job, folder)
+            taken, peak = measured([*TAGWRIGHT, *job.split()], cwd=folder)
             speed = f"{tokens / taken:,.0f} | {tokens / taken / peer:.2f}x" if peer else " | "
             print(f"| `{job}` | {peak:.0f} MB | {speed} |", flush=True)
 

@@ -1,5 +1,6 @@
 """The `tagwright` command: thin wrappers over the Python API."""
 
+import gc
 import os
 import signal
 import sys
@@ -56,6 +57,8 @@ def run(arguments: list[str]) -> int:
 
 
 def main() -> None:
+    # Imports make many objects and no garbage: sifting them, now and at exit, takes a fifth of a short run.
+    gc.set_threshold(300_000)
     # UTF-8 in any locale; and buffered, since a raw stream drops the rest of a short write in silence.
     sys.stdout, sys.stderr = (
         open(descriptor, "w", encoding="utf-8", errors="backslashreplace", closefd=False)  # noqa: SIM115
@@ -78,4 +81,5 @@ def main() -> None:
         status = USAGE_ERROR
     # What could not be written would be tried again, and fail again, as Python exits.
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    gc.freeze()
     sys.exit(status)

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from typing import Any, TypeVar, cast
 
@@ -26,7 +27,12 @@ def kernel(function: Function, **options: Any) -> Function:
 
 def lean_kernel(function: Function) -> Function:
     """A kernel that allocates nothing, and so can do without reference counts in its inner loops."""
-    return kernel(function, _nrt=False)
+    compiled: Any = kernel(function, _nrt=False)
+    # Numba imports its whole compiler, and SciPy, before it reads its cache. A lean kernel needs neither,
+    # and starts a quarter of a second sooner without them. Compiling still loads what it needs.
+    with suppress(AttributeError):
+        compiled._cache.load_overload = compiled._cache._load_overload
+    return cast(Function, compiled)
 
 
 def inlined(function: Function) -> Function:

@@ -5,32 +5,13 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from tagwright.taggers.compiling import inlined, lean_kernel
-from tagwright.taggers.crf.hashing import Array, value_of
+from tagwright.taggers.crf.hashing import Array
 from tagwright.taggers.crf.simd import LANES, lanes_at_least, larger, largest, load, lowest_bit, spread, store
-from tagwright.taggers.crf.templates import REACH, WINDOW, half_key, key_at, pair_key
-from tagwright.taggers.crf.words import EDGE
+from tagwright.taggers.crf.templates import REACH, WINDOW, pair_key
 
 # Scores count in 16ths of a bit. A weight is one byte, so no sum of a word's weights overflows its row.
 UNITS_PER_BIT = 16
 FORBIDDEN = -(1 << 24)
-COUNT_BITS = 12
-
-
-class Weights(NamedTuple):
-    """`table` maps a feature's key to its first block, above COUNT_BITS bits that count its blocks."""
-
-    table: Array
-    blocks: Array
-    lane_of: Array
-
-
-@inlined
-def add_feature(weights: Weights, key: Any, scores: Array, row: Any) -> None:
-    entry = value_of(weights.table, key)
-    first = entry >> COUNT_BITS
-    for block in range(first, first + (entry & ((1 << COUNT_BITS) - 1))):
-        place = row + weights.lane_of[np.uint64(block)]
-        store(scores, place, load(scores, place) + load(weights.blocks, block * LANES))
 
 
 class Types(NamedTuple):
@@ -38,58 +19,45 @@ class Types(NamedTuple):
 
     rows: its scores for a token's labels, from each place that it can take in that token's window.
     halves: its two half keys for each template that looks at two words.
+    is_new: whether training never saw it, in any case.
     """
 
     rows: Array
     halves: Array
-
-
-@lean_kernel
-def fold(
-    weights: Weights, templates: Array, singles: Array, pairs: Array, attributes: Array, types: Types
-) -> None:
-    width = types.rows.shape[2]
-    for word in range(len(attributes)):
-        for template in singles:
-            key = key_at(templates, template, attributes, word, word)
-            add_feature(weights, key, types.rows, (word * WINDOW + REACH + templates[template, 1]) * width)
-        for pair in range(len(pairs)):
-            for side in range(2):
-                types.halves[word, pair, side] = half_key(attributes[word, templates[pairs[pair], 2 * side]])
+    is_new: Array
 
 
 @inlined
 def type_at(type_of: Array, token: Any, start: Any, end: Any) -> Any:
-    return type_of[np.uint64(token)] if start <= token < end else EDGE
+    within = min(max(token, start), end - 1)
+    return type_of[np.uint64(within)] * (within == token)  # the edge's type is 0
 
 
 @lean_kernel
 def emit(
-    weights: Weights,
-    templates: Array,
-    pairs: Array,
-    types: Types,
-    type_of: Array,
-    bounds: Array,
-    scores: Array,
+    types: Types, pairs: Array, type_of: Array, bounds: Array, window: Array, scores: Array, keys: Array
 ) -> None:
-    """Each token's score for each label, from the words around it."""
-    width = scores.shape[1]
+    """Each token's scores from the single words around it, and its keys for the pairs of them.
+
+    pairs: for each template that sees two words, its number and their places in the window.
+    """
+    width, halves = scores.shape[1], types.halves
     for sentence in range(len(bounds) - 1):
         start, end = bounds[sentence], bounds[sentence + 1]
         for token in range(start, end):
+            for place in range(WINDOW):
+                window[place] = type_at(type_of, token + place - REACH, start, end)
             for lane in range(0, width, LANES):
                 score = spread(0)
                 for place in range(WINDOW):
-                    word = type_at(type_of, token + place - REACH, start, end)
-                    score += load(types.rows, (word * WINDOW + place) * width + lane)
+                    score += load(types.rows, (np.int64(window[place]) * WINDOW + place) * width + lane)
                 store(scores, token * width + lane, score)
             for pair in range(len(pairs)):
-                template = pairs[pair]
-                first = type_at(type_of, token + templates[template, 1], start, end)
-                second = type_at(type_of, token + templates[template, 3], start, end)
-                key = pair_key(template, types.halves[first, pair, 0], types.halves[second, pair, 1])
-                add_feature(weights, key, scores, token * width)
+                first, second = (
+                    halves[window[pairs[pair, 1]], pair, 0],
+                    halves[window[pairs[pair, 2]], pair, 1],
+                )
+                keys[np.uint64(token), pair] = pair_key(np.int64(pairs[pair, 0]), first, second)
 
 
 class Transitions(NamedTuple):

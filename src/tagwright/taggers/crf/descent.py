@@ -19,6 +19,7 @@ from tagwright.taggers.crf.simd import (
     spread,
     store,
 )
+from tagwright.taggers.crf.weights import enqueue
 
 # A block is eight weights and then their sums of squared gradients: one cache line.
 BLOCK = 2 * LANES
@@ -75,16 +76,18 @@ class Learner(NamedTuple):
             aligned_zeros(width * width // LANES, BLOCK, np.float32),
             problem.allowed.copy(),
             np.zeros(len(problem.gold), np.int8),
-            np.zeros((longest * problem.features.shape[1], 2), np.int32),
+            np.zeros((2, longest * problem.features.shape[1] * width // LANES + LANES), np.int32),
             np.zeros(longest + 1, np.int64),
             Chain.sized(longest, width),
         )
 
 
 @lean_kernel
-def descend(problem: Problem, learner: Learner, pieces: Array, rate: float, salt: int) -> None:
-    """Take a step for each piece, a (start, end) run of labelled tokens."""
-    chain = learner.chain
+def descend(problem: Problem, learner: Learner, pieces: Array, rate: float, keep: float, salt: int) -> None:
+    """Scale the weights by `keep`, then take a step for each piece, a (start, end) run of labelled tokens."""
+    chain, blocks = learner.chain, learner.blocks
+    for block in range(len(blocks)):
+        store(blocks, block * BLOCK, load(blocks, block * BLOCK) * keep)
     for piece in range(len(pieces)):
         start, end = pieces[piece, 0], pieces[piece, 1]
         path = problem.gold[start:end]
@@ -106,7 +109,7 @@ def descend(problem: Problem, learner: Learner, pieces: Array, rate: float, salt
 
 @inlined
 def _find_blocks(problem: Problem, learner: Learner, start: Any, end: Any, salt: Any) -> None:
-    """List the features that each token sees this time, and start fetching their weights."""
+    """List the blocks that each token sees this time, and start fetching their weights."""
     count = 0
     for token in range(start, end):
         learner.seen_from[token - start] = count
@@ -115,12 +118,11 @@ def _find_blocks(problem: Problem, learner: Learner, start: Any, end: Any, salt:
         while kept:
             feature = np.uint32(problem.features[np.uint64(token), np.uint64(lowest_bit(kept))])
             first = problem.first_block[feature]
-            learner.seen[np.uint64(count), 0] = first
-            learner.seen[np.uint64(count), 1] = problem.first_block[feature + np.uint32(1)]
+            blocks = problem.first_block[feature + np.uint32(1)] - first
+            count = enqueue(learner.seen, count, first, blocks, 0)
             prefetch(learner.blocks, first * BLOCK)
             prefetch(learner.blocks, first * BLOCK + BLOCK)
             prefetch(problem.lane_of, first)
-            count += 1
             kept &= kept - 1
     learner.seen_from[end - start] = count
 
@@ -140,9 +142,9 @@ def _score(problem: Problem, learner: Learner, odds: Array, start: Any, token: A
             score += load(problem.advice, (start + token) * width + lane)
         store(odds, row + lane, score)
     for index in range(learner.seen_from[token], learner.seen_from[token + 1]):
-        for block in range(learner.seen[np.uint64(index), 0], learner.seen[np.uint64(index), 1]):
-            place = row + problem.lane_of[np.uint64(block)]
-            store(odds, place, load(odds, place) + load(blocks, block * BLOCK))
+        seen = np.int64(learner.seen[0, np.uint64(index)])
+        place = row + problem.lane_of[np.uint64(seen)]
+        store(odds, place, load(odds, place) + load(blocks, seen * BLOCK))
     block = problem.first_block[-1]
     for source in problem.input_rows[start + token]:
         for lane in range(0, width, LANES):
@@ -168,8 +170,8 @@ def _correct(problem: Problem, learner: Learner, gradient: Array, start: Any, to
     width = gradient.shape[1]
     row = token * width
     for index in range(learner.seen_from[token], learner.seen_from[token + 1]):
-        for block in range(learner.seen[np.uint64(index), 0], learner.seen[np.uint64(index), 1]):
-            _step(learner.blocks, block, load(gradient, row + problem.lane_of[np.uint64(block)]), rate)
+        seen = np.int64(learner.seen[0, np.uint64(index)])
+        _step(learner.blocks, seen, load(gradient, row + problem.lane_of[np.uint64(seen)]), rate)
     block = problem.first_block[-1]
     for source in problem.input_rows[start + token]:
         for lane in range(0, width, LANES):

@@ -8,7 +8,7 @@ from tagwright.arrays import bounds_of
 from tagwright.taggers.compiling import lean_kernel
 from tagwright.taggers.crf.hashing import Array, empty_table, row_for
 from tagwright.taggers.crf.simd import LANES
-from tagwright.taggers.crf.templates import REACH, WINDOW, key_at, sees_one_word
+from tagwright.taggers.crf.templates import REACH, WINDOW, keys_in, sees_one_word
 from tagwright.threads import in_parallel
 
 _LEAST_PAIR_USES = 2
@@ -34,9 +34,9 @@ def find_features(templates: Array, attributes: Array, windows: Array, gold: Arr
     def survey(template: int) -> tuple[Array, Array, Array]:
         """Fill in the template's own numbers. Returns which are kept, their keys and their blocks."""
         single = singles[template]
-        sources = each_type if single else windows
-        found, keys = np.empty(len(sources), np.int32), np.zeros(len(sources) + 1, np.int64)
-        count = _number(templates, template, attributes, sources, empty_table(len(sources)), found, keys)
+        candidates = np.maximum(keys_in(templates, template, attributes, each_type if single else windows), 0)
+        found, keys = np.empty(len(candidates), np.int32), np.zeros(len(candidates) + 1, np.int64)
+        count = _number(candidates, empty_table(len(candidates)), found, keys)
         numbers[template] = found.take(windows[:, REACH + templates[template, 1]]) if single else found
         uses, seen_with = np.zeros(count, np.int32), np.zeros((count, blocks), np.bool_)
         _tally(numbers[template], gold, uses, seen_with)
@@ -72,19 +72,11 @@ def _renumber(numbers: Array, starts: Array, feature_of: Array, of_token: Array)
 
 
 @lean_kernel
-def _number(
-    templates: Array,
-    template: int,
-    attributes: Array,
-    windows: Array,
-    table: Array,
-    numbers: Array,
-    keys: Array,
-) -> Any:
+def _number(candidates: Array, table: Array, numbers: Array, keys: Array) -> Any:
+    """Number the distinct keys from 1, in order of first use."""
     count = 1
-    first, second = REACH + templates[template, 1], REACH + templates[template, 3]
-    for index in range(len(windows)):
-        key = key_at(templates, template, attributes, windows[index, first], windows[index, second])
+    for index in range(len(candidates)):
+        key = candidates[index]
         row = row_for(table, key)
         if table[row, 0] != key:
             table[row, 0], table[row, 1], keys[count] = key, count, key

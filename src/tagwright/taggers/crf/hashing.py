@@ -31,12 +31,20 @@ def home_row(table: Array, key: Any) -> Any:
 
 
 @inlined
+def _is_taken(table: Array, row: Any, key: Any) -> Any:
+    held = table[np.uint64(row), 0]
+    return min(np.uint64(held), np.uint64(held ^ key)) != 0
+
+
+@inlined
 def row_for(table: Array, key: Any) -> Any:
     """The row that holds the key, or the empty one where it belongs."""
-    row = np.uint64(home_row(table, key))
-    while (table[row, 0] != key) & (table[row, 0] != 0):
-        row = np.uint64((np.int64(row) + 1) & (len(table) - 1))
-    return row
+    row, last = home_row(table, key), len(table) - 1
+    # The first step is too often needed, and too often not, to be worth a branch.
+    row = (row + _is_taken(table, row, key)) & last
+    while _is_taken(table, row, key):
+        row = (row + 1) & last
+    return np.uint64(row)
 
 
 @inlined

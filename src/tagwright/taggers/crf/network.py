@@ -9,13 +9,24 @@ import polars as pl
 from tagwright.arrays import ranges
 from tagwright.taggers.crf import decoding
 from tagwright.taggers.crf.alphabet import ALPHABET_SIZE
-from tagwright.taggers.crf.attributes import ATTRIBUTE_COUNT, describe
-from tagwright.taggers.crf.decoding import COUNT_BITS, FORBIDDEN, Transitions, Types, Weights
+from tagwright.taggers.crf.attributes import ATTRIBUTE_COUNT, LABELS, UNSEEN, describe
+from tagwright.taggers.crf.decoding import FORBIDDEN, Transitions, Types
 from tagwright.taggers.crf.hashing import Array, table_of, values_of
 from tagwright.taggers.crf.simd import LANES, padded
 from tagwright.taggers.crf.states import States
-from tagwright.taggers.crf.templates import MAX_TEMPLATES, NONE, REACH, WINDOW, sees_one_word
+from tagwright.taggers.crf.templates import (
+    MAX_TEMPLATES,
+    NONE,
+    REACH,
+    WINDOW,
+    halves_of,
+    keys_in,
+    keys_of,
+    sees_one_word,
+    template_of,
+)
 from tagwright.taggers.crf.vectors import OFFSETS, VectorTable, project
+from tagwright.taggers.crf.weights import Weights
 from tagwright.taggers.crf.words import EDGE, Words, words_of_column
 
 _REMEMBERED_BYTES = 48 << 20
@@ -65,12 +76,20 @@ class Network:
         self._check()
         arrays = self.arrays
         self.templates = arrays["templates"]
-        self.singles = np.flatnonzero(sees_one_word(self.templates))
-        self.pairs = np.flatnonzero(~sees_one_word(self.templates))
+        single = sees_one_word(self.templates)
+        self._singles, self._pairs = np.flatnonzero(single), np.flatnonzero(~single)
+        self._single_templates, self._pair_templates = self.templates[single], self.templates[~single]
+        self._single_places = (REACH + self._single_templates[:, 1]) * self.width
+        self._pair_places = np.column_stack([self._pairs, REACH + self._pair_templates[:, 1::2]]).astype(
+            np.uint32
+        )
         self.reader = Reader(arrays["alphabet"], table_of(arrays["record_keys"], arrays["records"]), vectors)
-        counts = arrays["block_counts"].astype(np.int64)
-        table = table_of(arrays["feature_keys"], ((np.cumsum(counts) - counts) << COUNT_BITS) | counts)
-        self.weights = Weights(table, arrays["blocks"], arrays["block_lanes"])
+        features = [arrays[name] for name in ("feature_keys", "block_counts", "blocks", "block_lanes")]
+        of_pairs = np.isin(template_of(features[0]), self._pairs, kind="table")
+        self._single_weights, self._pair_weights = (
+            Weights.of(*features, ~of_pairs),
+            Weights.of(*features, of_pairs),
+        )
         self.transitions = self._transitions()
         self._remembered: tuple[Array, Types] | None = None
 
@@ -124,12 +143,14 @@ class Network:
         return Transitions.of(leaving, opening, closing)
 
     def fold(self, description: Description) -> Types:
-        attributes = description.attributes
+        own = halves_of(self._single_templates, description.attributes)
         types = Types(
-            np.zeros((len(attributes), WINDOW, self.width), np.int16),
-            np.empty((len(attributes), len(self.pairs), 2), np.int32),
+            np.zeros((len(own), WINDOW, self.width), np.int16),
+            halves_of(self._pair_templates, description.attributes),
+            description.attributes[:, LABELS] == UNSEEN,
         )
-        decoding.fold(self.weights, self.templates, self.singles, self.pairs, attributes, types)
+        keys = keys_of(self._singles, own[..., 0], own[..., 1])
+        self._single_weights.add(keys, self._single_places, types.rows)
         if self.vectors:
             project(description.vectors, self.arrays["projection"], types.rows)
         return types
@@ -145,18 +166,31 @@ class Network:
             return self.fold(self.reader.describe(words))
         table, remembered = self._remembered
         found = values_of(table, words.key)
-        types = Types(remembered.rows.take(found, axis=0), remembered.halves.take(found, axis=0))
+        types = Types(*(part.take(found, axis=0) for part in remembered))
         new = np.flatnonzero(found == EDGE)
         if len(new) > 1:
-            types.rows[new], types.halves[new] = self.fold(self.reader.describe(words, new[1:]))
+            types.rows[new], types.halves[new], types.is_new[new] = self.fold(
+                self.reader.describe(words, new[1:])
+            )
         return types
 
     def scores(self, types: Types, type_of: Array, bounds: Array, advice: Array | None = None) -> Array:
         """Each token's score for each state, with an encoder's `advice` added."""
         scores = np.empty((len(type_of), self.width), np.int32)
-        decoding.emit(self.weights, self.templates, self.pairs, types, type_of, bounds, scores)
+        keys = np.empty((len(type_of), len(self._pairs)), np.int64)
+        decoding.emit(types, self._pair_places, type_of, bounds, np.empty(WINDOW, np.uint32), scores, keys)
+        self._pair_weights.add(keys, np.zeros(len(self._pairs), np.int64), scores)
         if advice is not None:
             scores[:, : advice.shape[1]] += advice
+        return scores
+
+    def scores_from(self, template: int, attributes: Array, windows: Array) -> Array:
+        """Each token's scores from one template alone."""
+        scores = np.zeros((len(windows), self.width), np.int32)
+        weights = self._pair_weights if template in self._pairs else self._single_weights
+        weights.add(
+            keys_in(self.templates, template, attributes, windows)[:, None], np.zeros(1, np.int64), scores
+        )
         return scores
 
 

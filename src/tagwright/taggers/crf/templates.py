@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from tagwright.taggers.compiling import inlined
+from tagwright.taggers.compiling import inlined, lean_kernel
 from tagwright.taggers.crf import attributes as a
 from tagwright.taggers.crf.hashing import Array, mix
 
@@ -64,14 +64,37 @@ def pair_key(template: Any, first_half: Any, second_half: Any) -> Any:
     return ((template + 1) << (2 * HALF_BITS)) | (np.int64(first_half) << HALF_BITS) | np.int64(second_half)
 
 
-@inlined
-def key_at(templates: Array, template: Any, attributes: Array, first_type: Any, second_type: Any) -> Any:
-    """A feature's key, given the types of the words that its template looks at; 0 for no feature."""
-    first = attributes[np.uint64(first_type), np.uint64(templates[template, 0])]
-    second = 0
-    if templates[template, 2] != NONE:
-        second = half_key(attributes[np.uint64(second_type), np.uint64(templates[template, 2])])
-    return max(pair_key(template, half_key(first), second), 0)
+def halves_of(templates: Array, attributes: Array) -> Array:
+    """For each word type and template, the half key that it gives as the first word and as the second."""
+    halves = np.empty((len(attributes), len(templates), 2), np.int32)
+    _find_halves(templates, attributes, halves)
+    return halves
+
+
+@lean_kernel
+def _find_halves(templates: Array, attributes: Array, halves: Array) -> None:
+    for word in range(len(attributes)):
+        for template in range(len(templates)):
+            for side in range(2):
+                attribute = templates[template, 2 * side]
+                halves[word, template, side] = (
+                    0 if attribute == NONE else half_key(attributes[word, np.uint64(attribute)])
+                )
+
+
+def keys_of(numbers: Array | int, first_halves: Array, second_halves: Array) -> Array:
+    """`pair_key` for arrays."""
+    return np.asarray(pair_key.py_func(np.int64(numbers), first_halves, second_halves))  # type: ignore[attr-defined]
+
+
+def keys_in(templates: Array, number: int, attributes: Array, windows: Array) -> Array:
+    """One template's key in each window of word types."""
+    halves, offsets = halves_of(templates[number : number + 1], attributes)[:, 0], templates[number, 1::2]
+    return keys_of(number, *(halves[:, side].take(windows[:, REACH + offsets[side]]) for side in (0, 1)))
+
+
+def template_of(keys: Array) -> Array:
+    return (keys >> (2 * HALF_BITS)) - 1
 
 
 def neighbours(type_of: Array, bounds: Array) -> Array:

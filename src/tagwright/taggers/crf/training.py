@@ -205,8 +205,7 @@ class _Trainer:
     def _epoch(self, pieces: Array) -> None:
         def run(job: tuple[Learner, Array, int]) -> None:
             learner, order, salt = job
-            learner.blocks[:, :LANES] *= 1 - SHRINKAGE
-            descend(self.problem, learner, order, RATE, salt)
+            descend(self.problem, learner, order, RATE, 1 - SHRINKAGE, salt)
 
         orders = [pieces[self.random.permutation(len(pieces))] for _ in self.learners]
         in_parallel(

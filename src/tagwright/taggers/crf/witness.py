@@ -5,22 +5,19 @@ token's own evidence, plus the transitions beside it, plus whatever other tokens
 """
 
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from tagwright.taggers.compiling import lean_kernel
 from tagwright.taggers.crf import phrases
-from tagwright.taggers.crf.attributes import LABELS, UNSEEN
 from tagwright.taggers.crf.confidence import Calibration, confidence
 from tagwright.taggers.crf.decoding import (
     FORBIDDEN,
     UNITS_PER_BIT,
     Transitions,
     Types,
-    Weights,
-    add_feature,
     best_label,
     best_path,
     type_at,
@@ -34,10 +31,10 @@ from tagwright.taggers.crf.templates import (
     NONE,
     REACH,
     WINDOW,
-    half_key,
-    key_at,
+    halves_of,
     neighbours,
     sees_one_word,
+    template_of,
 )
 from tagwright.taggers.crf.vectors import OFFSETS, project
 from tagwright.taggers.crf.words import Words, words_of_column
@@ -53,6 +50,7 @@ class Contest(NamedTuple):
     scores: Array
     forwards: Array
     backwards: Array
+    is_new: Array
     path: Array
     rival: Array
     margin: Array
@@ -75,7 +73,9 @@ class Witness:
         forwards, backwards = scores.copy(), scores[::-1].copy()
         path = best_path(network.transitions, forwards, bounds)
         best_path(self._reversed, backwards, bounds[-1] - bounds[::-1])
-        contest = Contest(scores, forwards, backwards, path, *np.empty((3, len(path)), np.int32))
+        contest = Contest(
+            scores, forwards, backwards, types.is_new, path, *np.empty((3, len(path)), np.int32)
+        )
         advised = np.empty((0, 0), np.int32) if advice is None else advice
         _judge(
             contest, self._no_rival, advised, types, words.type_of, bounds, np.empty(network.width, np.int32)
@@ -99,18 +99,18 @@ class Witness:
             'the spelling of the new word "',
         ]
         source, tokens = contest.source, np.arange(len(column))
-        is_new = self.network.reader.describe(words).attributes[:, LABELS] == UNSEEN
-        source = np.where((source == REACH) & is_new[words.type_of], _NEW_WORD, source)
+        own = np.flatnonzero(source == REACH)
+        source[own[contest.is_new[words.type_of[own]]]] = _NEW_WORD
         about = tokens + np.where(source < WINDOW, source - REACH, 0)
         sentence = np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
-        inside = (about >= bounds[sentence]) & (about < bounds[sentence + 1])
-        named = pl.Series(openings).gather(source) + column.gather(np.where(inside, about, tokens)) + '"'
-        edge = pl.Series(["the start of the sentence", "the end of the sentence"]).gather(
-            (about > tokens) * 1
+        beyond = np.flatnonzero((about < bounds[sentence]) | (about >= bounds[sentence + 1]))
+        edges = pl.Series(["the start of the sentence", "the end of the sentence"]).gather(
+            (source[beyond] > REACH) * 1
         )
+        named = pl.Series(openings).gather(source) + column.gather(about.clip(0, len(column) - 1)) + '"'
         table = {
             "rule_kind": pl.Series(kinds).gather(source),
-            "evidence": named.zip_with(pl.Series(inside), edge),
+            "evidence": named.scatter(beyond, edges),
             "strength": np.where(contest.rival >= 0, contest.margin * self.bits_per_unit, np.nan),
             "confidence": sure.token,
             **({"span_confidence": sure.span} if self.network.states.scheme else {}),
@@ -122,16 +122,16 @@ class Witness:
         network, words = self.network, words_of_column(column)
         contest = self._contest(words, bounds, advice)
         (attributes, vectors), windows = network.reader.describe(words), neighbours(words.type_of, bounds)
-        shares = np.zeros((len(column), len(network.templates)), np.int32)
-        scratch = np.zeros(network.width, np.int32)
-        _share_out(network.weights, network.templates, attributes, windows, contest, scratch, shares)
         speaker, parts = _Speaker(network, words, attributes), []
+        each, rivals, rest = np.arange(len(column)), np.maximum(contest.rival, 0), contest.margin.copy()
         for number, template in enumerate(network.templates.tolist()):
-            tokens = np.flatnonzero(shares[:, number])
+            scores = network.scores_from(number, attributes, windows)
+            units = scores[each, contest.path] - scores[each, rivals]
+            rest -= units
+            tokens = np.flatnonzero((units != 0) & (contest.rival >= 0))
             evidence = speaker.say(template, *(windows[tokens, REACH + offset] for offset in template[1::2]))
-            parts.append(_part(tokens, self._kinds[number], evidence, shares[tokens, number]))
+            parts.append(_part(tokens, self._kinds[number], evidence, units[tokens]))
         others = self._transition_parts(contest, bounds)
-        rivals = np.maximum(contest.rival, 0)
         if network.vectors:
             rows = np.zeros((len(vectors), WINDOW, network.width), np.int16)
             project(vectors, network.arrays["projection"], rows)
@@ -140,10 +140,9 @@ class Witness:
                 units = rows[windows[:, place], place, contest.path] - rows[windows[:, place], place, rivals]
                 others.append((phrases.VECTORS, f"the vector of {phrases.subject(offset)}", units))
         if advice is not None:
-            each = np.arange(len(advice))
             units = advice[each, contest.path] - advice[each, rivals]
             others.append((phrases.ENCODER, "the encoder's reading of the word in its sentence", units))
-        rest = contest.margin - shares.sum(axis=1) - sum(units for _, _, units in others)
+        rest -= sum(units for _, _, units in others)
         others.append((phrases.LABELS_NEARBY, "other words' labels would have to change too", rest))
         for kind, said, units in others:
             tokens = np.flatnonzero((units != 0) & (contest.rival >= 0))
@@ -202,7 +201,7 @@ class Witness:
         speaker = _Speaker(network, words, network.reader.describe(words).attributes)
         parts = []
         for number, template in enumerate(network.templates.tolist()):
-            own = weights.filter(pl.col("key") // (1 << 2 * HALF_BITS) == number + 1)
+            own = weights.filter(template_of(weights["key"].to_numpy()) == number)
             found, evidence = speaker.name_keys(template, own["key"].to_numpy())
             parts.append(
                 own.filter(found).with_columns(rule_kind=pl.lit(self._kinds[number]), evidence=evidence)
@@ -257,17 +256,10 @@ class _Speaker:
         return found, self.say(template, first[found], second[found])
 
     def _types_with(self, attribute: int, halves: Array) -> Array:
-        own = np.empty(len(self._attributes), np.int64)
-        _half_keys(np.ascontiguousarray(self._attributes[:, attribute]), own)
+        own = halves_of(np.array([[attribute, 0, NONE, 0]]), self._attributes)[:, 0, 0]
         distinct, first = np.unique(own, return_index=True)
         place = np.minimum(np.searchsorted(distinct, halves), len(distinct) - 1)
         return np.where(distinct[place] == halves, first[place], -1)
-
-
-@lean_kernel
-def _half_keys(values: Array, halves: Array) -> None:
-    for index in range(len(values)):
-        halves[index] = half_key(values[index])
 
 
 @lean_kernel
@@ -303,26 +295,3 @@ def _judge(
                 own -= share
                 source, most = (place, share) if share > most else (source, most)
             contest.source[token] = _PAIRS if own > most else source
-
-
-@lean_kernel
-def _share_out(
-    weights: Weights,
-    templates: Array,
-    attributes: Array,
-    windows: Array,
-    contest: Contest,
-    scores: Array,
-    shares: Array,
-) -> Any:
-    """What each template adds to each token's margin."""
-    for token in range(len(windows)):
-        chosen, rival = contest.path[token], contest.rival[token]
-        for template in range(len(templates) if rival >= 0 else 0):
-            first, second = (
-                windows[token, REACH + templates[template, 1]],
-                windows[token, REACH + templates[template, 3]],
-            )
-            scores[chosen] = scores[rival] = 0
-            add_feature(weights, key_at(templates, template, attributes, first, second), scores, 0)
-            shares[token, template] = scores[chosen] - scores[rival]

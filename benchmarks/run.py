@@ -1,0 +1,25 @@
+"""Run every speed benchmark, and print the tables of docs/performance.md. It takes about 15 minutes."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+BENCHMARKS = (
+    ["tagging.py"],
+    ["text.py"],
+    ["rules.py", "speed"],
+    ["scoring.py"],
+    ["files.py"],
+    ["report.py"],
+    ["commands.py"],
+    ["scale.py"],
+)
+
+if __name__ == "__main__":
+    # Each has a process to itself, so that one's leftover objects do not slow the next.
+    failed = [
+        name
+        for name, *rest in BENCHMARKS
+        if subprocess.run([sys.executable, Path(__file__).with_name(name), *rest]).returncode
+    ]
+    sys.exit(f"Failed: {', '.join(failed)}" if failed else 0)
