@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Sequence, Sized
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -32,6 +33,12 @@ def dictionary_code(strings: pl.Series) -> tuple[NDArray[np.int32], list[str]]:
     distinct = strings.unique().drop_nulls().cast(pl.String).sort()
     codes = strings.cast(pl.String).cast(pl.Enum(distinct)).to_physical().cast(pl.Int32).fill_null(-1)
     return codes.to_numpy(), distinct.to_list()
+
+
+def named_lists(names: Sequence[str], codes: Ints, bounds: Ints) -> list[list[str]]:
+    """The names that codes stand for, as a list per sentence."""
+    flat = np.array(names, object).take(codes).tolist()
+    return [flat[start:end] for start, end in pairwise(bounds.tolist())]
 
 
 def composed(words: pl.Series) -> pl.Series:

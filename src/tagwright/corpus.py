@@ -312,6 +312,13 @@ def check_nested(sentences: Iterable[object], what: str) -> None:
         )
 
 
+def sentence_bounds(sentences: Sequence[Sequence[str]]) -> NDArray[np.int64]:
+    try:
+        return bounds_of(sentences)
+    except TypeError as error:
+        raise TagwrightError("expected a list of words for each sentence.") from error
+
+
 def flatten(sentences: Sequence[Sequence[str | None]], what: str) -> tuple[pl.Series, NDArray[np.int64]]:
     """Lists of strings as one column, with the bounds of the sentences."""
     try:

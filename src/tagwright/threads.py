@@ -4,10 +4,13 @@ import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import count, islice
+from itertools import count, islice, pairwise
 from typing import Any, TypeVar
 
+import numpy as np
 import polars as pl
+
+from tagwright.arrays import Ints
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -25,6 +28,21 @@ def in_parallel(job: Callable[[Item], Result], items: Sequence[Item]) -> list[Re
         return [job(item) for item in items]
     with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
         return list(pool.map(job, items))
+
+
+def in_batches(
+    bounds: Ints, size: int, job: Callable[[int, int, Ints], Result], *, threads: bool = True
+) -> list[Result]:
+    """`job(first sentence, last sentence, their bounds from 0)` on about `size` tokens at a time."""
+    if bounds[-1] <= size:
+        return [job(0, len(bounds) - 1, bounds)]
+    cuts = np.searchsorted(bounds, np.arange(size, bounds[-1], size)).tolist()
+    batches = list(pairwise(dict.fromkeys([0, *cuts, len(bounds) - 1])))
+
+    def run(batch: tuple[int, int]) -> Result:
+        return job(*batch, bounds[batch[0] : batch[1] + 1] - bounds[batch[0]])
+
+    return in_parallel(run, batches) if threads else list(map(run, batches))
 
 
 def in_order(job: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:

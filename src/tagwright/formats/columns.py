@@ -45,7 +45,7 @@ def parse(content: Content, layout: Layout) -> Corpus:
     places = {name: place for place, name in enumerate(layout.names) if name != roles.IGNORED}
     table = grid.columns(rows, places)
     if layout.format == "csv" and b"'" in content.data:
-        table = table.with_columns(pl.all().str.replace(f"^'({_FORMULA})", "$1"))
+        table = table.with_columns(map(_unguarded, table))
     starts = np.searchsorted(rows, np.concatenate([empty, odd["row"].filter(odd["breaks"])]))
     if layout.format == "vertical" and layout.usual_layer and not ((starts > 0) & (starts < len(rows))).any():
         starts = table[layout.usual_layer].is_in(_FINAL_STOPS).arg_true().to_numpy() + 1
@@ -186,6 +186,11 @@ def _rewrite(content: Content, layout: Layout, rows: Ints, corpus: Corpus, chang
         added = "".join(f" {name}" for name in changed if name not in layout.names)
         edits.append(Edit(np.array([declared.end()]), np.array([declared.end()]), pl.Series([added])))
     return grid.spliced(edits)
+
+
+def _unguarded(column: pl.Series) -> pl.Series:
+    rows = column.str.starts_with("'").arg_true()
+    return column.clone().scatter(rows, column.gather(rows).str.replace(f"^'({_FORMULA})", "$1"))
 
 
 def _inert(text: pl.Expr) -> pl.Expr:

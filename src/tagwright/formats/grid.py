@@ -13,8 +13,10 @@ import polars as pl
 from tagwright.arrays import Bools, Ints
 from tagwright.errors import TagwrightError, quote
 from tagwright.formats.source import Content, joined
+from tagwright.threads import in_parallel
 
 MAX_LINE_BYTES = 50_000_000
+_MANY_ROWS = 100_000
 MISSING = "_"
 TAB, NEWLINE, RETURN, SPACE, QUOTE = b'\t\n\r "'
 
@@ -54,7 +56,7 @@ class Grid:
         marks = np.flatnonzero(is_mark)
         if self.quoted:
             marks = marks[np.searchsorted(np.flatnonzero(self.bytes == QUOTE), marks) % 2 == 0]
-        last = np.flatnonzero(self.bytes[marks] == NEWLINE)
+        last = np.flatnonzero(self.bytes.take(marks) == NEWLINE)
         newlines: Ints = marks[last]
         self.start, self.end, self.first = _after(marks), marks, _after(last)
         self.count = last - self.first + 1
@@ -103,18 +105,21 @@ class Grid:
         return pl.select(line=self.text(self.row_start[rows], self.row_end[rows])).to_series()
 
     def cell(self, rows: Ints, column: int) -> tuple[Ints, Ints]:
-        cells = self.first[rows] + column
-        return self.start[cells], self.end[cells]
+        cells = self.first.take(rows) + column
+        return self.start.take(cells), self.end.take(cells)
 
     def columns(self, rows: Ints, places: Mapping[str, int]) -> pl.DataFrame:
         """Named columns of these rows, without stray spaces. Outside `word`, an empty cell or `_` is null."""
-        return pl.select(self._cells(rows, at, name != "word").alias(name) for name, at in places.items())
+        cells = in_parallel if len(rows) > _MANY_ROWS else map
+        return pl.select(
+            cells(lambda name: self._cells(rows, places[name], name != "word").alias(name), list(places))
+        )
 
     def _cells(self, rows: Ints, column: int, may_be_missing: bool) -> pl.Expr:
         start, end = self.cell(rows, column)
-        text, length, initial = self.text(start, end), end - start, self.bytes[start]
-        padded = (np.minimum(initial, self.bytes[end - 1]) <= SPACE) & (length > 0)
-        if self.quoted or padded.any():
+        text, length, initial = self.text(start, end), end - start, self.bytes.take(start)
+        padded = (np.minimum(initial, self.bytes.take(end - 1)) <= SPACE) & (length > 0)
+        if padded.any() or (self.quoted and (initial == QUOTE).any()):
             text = text.str.strip_chars(" \t\r")
             text = _unquoted(text) if self.quoted else text
             return nulled(text) if may_be_missing else text

@@ -74,7 +74,10 @@ class Content:
         if encoding:
             data = decode(data, name, encoding, first_line).encode(errors="replace")
         elif not data.isascii():
-            decode(data, name, None, first_line)
+            try:
+                pl.Series([data], dtype=pl.Binary).cast(pl.String)  # checks ten times as fast as decoding
+            except pl.exceptions.PolarsError:
+                decode(data, name, None, first_line)
             data = data.removeprefix(codecs.BOM_UTF8)
         if first_line == 1 and (nul := data.find(b"\0", 0, SAMPLE_BYTES)) >= 0:
             message = "it holds zero bytes, which text does not. If it is UTF-16, say --encoding utf-16."

@@ -78,11 +78,13 @@ def rule_lines(rules: pl.DataFrame) -> Iterator[str]:
 
 def _sentences(explanation: Explanation, top: int) -> Iterator[tuple[str, list[_Account], list[str]]]:
     sentences = explanation.corpus.to_lists()
-    reasons = explanation.reasons.rows_by_key("token", named=True)
+    # A long text has millions of reasons, so only one sentence's become Python objects at a time.
+    cuts = explanation.reasons["token"].to_numpy().searchsorted(explanation.corpus.bounds).tolist()
     entities = (
         {} if explanation.entities is None else explanation.entities.rows_by_key("sentence", named=True)
     )
     for sentence, decisions in groupby(explanation.decisions.to_dicts(), lambda row: row["sentence"]):
+        reasons = explanation.reasons[cuts[sentence] : cuts[sentence + 1]].rows_by_key("token", named=True)
         accounts = [_account(decision, reasons.get(decision["token"], []), top) for decision in decisions]
         yield " ".join(sentences[sentence]), accounts, [_entity(row) for row in entities.get(sentence, [])]
 

@@ -3,15 +3,14 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from functools import cached_property
-from itertools import chain, pairwise
+from itertools import chain
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import numpy as np
 import polars as pl
 
-from tagwright.arrays import bounds_of
-from tagwright.corpus import Corpus, Layer, check_nested
-from tagwright.errors import TagwrightError
+from tagwright.arrays import named_lists
+from tagwright.corpus import Corpus, Layer, sentence_bounds
 from tagwright.spans import Spelling, scheme_named
 from tagwright.taggers.base import Arrays, Profile, Tagger
 from tagwright.taggers.crf.confidence import Calibration
@@ -20,7 +19,7 @@ from tagwright.taggers.crf.hashing import Array
 from tagwright.taggers.crf.network import Network
 from tagwright.taggers.crf.states import States
 from tagwright.taggers.crf.words import Words, words_of_column, words_of_lists
-from tagwright.threads import in_parallel
+from tagwright.threads import in_batches
 
 if TYPE_CHECKING:
     from tagwright.taggers.crf.witness import Witness
@@ -51,17 +50,12 @@ class CrfTagger(Tagger):
     def tag_lists(self, sentences: Sequence[Sequence[str]]) -> list[list[str]]:
         if self.head:
             return super().tag_lists(sentences)
-        check_nested(sentences, "words")
-        try:
-            bounds = bounds_of(sentences)
-        except TypeError as error:
-            raise TagwrightError("expected a list of words for each sentence.") from error
+        bounds = sentence_bounds(sentences)
 
         def tag_batch(first: int, last: int, own_bounds: Array) -> list[list[str]]:
             path = self._path(words_of_lists(sentences[first:last], own_bounds[-1]), own_bounds, None)
             codes, tags = self.network.states.write(path, own_bounds)
-            labels = np.array(tags, object).take(codes).tolist()
-            return [labels[start:end] for start, end in pairwise(own_bounds.tolist())]
+            return named_lists(tags, codes, own_bounds)
 
         return list(chain.from_iterable(self._in_batches(bounds, tag_batch)))
 
@@ -106,22 +100,12 @@ class CrfTagger(Tagger):
         )
 
     def _in_batches(self, bounds: Array, job: Callable[[int, int, Array], Result]) -> list[Result]:
-        """Run `job(first sentence, last sentence, their bounds from 0)` over all the sentences."""
         tokens, size = int(bounds[-1]), max(_SCORES_PER_BATCH // self.network.width, 2000)
         before, self._tokens_tagged = self._tokens_tagged, self._tokens_tagged + tokens
         if before < _TOKENS_BEFORE_REMEMBERING <= before + tokens:
             self.network.remember(self._vocabulary)
-        if tokens <= size:
-            return [job(0, len(bounds) - 1, bounds)]
-        cuts = np.unique(
-            [0, *np.searchsorted(bounds, np.arange(size, tokens, size)), len(bounds) - 1]
-        ).tolist()
-
-        def run(cut: tuple[int, int]) -> Result:
-            return job(*cut, bounds[cut[0] : cut[1] + 1] - bounds[cut[0]])
-
         # An encoder keeps every core busy by itself.
-        return list(map(run, pairwise(cuts))) if self.head else in_parallel(run, list(pairwise(cuts)))
+        return in_batches(bounds, size, job, threads=not self.head)
 
     def state(self) -> tuple[dict[str, Any], Arrays]:
         network = self.network

@@ -53,6 +53,7 @@ def train_crf(
     epochs: int | None = None,
     vectors: "FilePath | WordVectors | None" = None,
     encoder: "FilePath | Encoder | None" = None,
+    recall: float = MISSED_SPAN_MARGIN,
     prune: float = PRUNE,
 ) -> CrfTagger:
     """Train the default tagger.
@@ -60,12 +61,17 @@ def train_crf(
     epochs: passes over the data; with dev data, the most that are made.
     vectors: a file of word vectors, unlabelled text, or an encoder to distil them from.
     encoder: the hub name or folder of an encoder, which then reads every sentence that is tagged.
+    recall: for spans, how many bits more it costs to miss a word of one than to add one.
     prune: leave out of the model any block of weights that are all within this many bits of zero.
     """
     if epochs is None:
         epochs = EPOCHS if examples.dev is None else EPOCHS_WITH_DEV
     if not isinstance(epochs, int) or epochs < 1:
         raise TagwrightError(f"epochs must be a whole number, 1 or more, not {epochs!r}.")
+    if not (abs(recall) <= 20 and 0 <= prune <= 7):
+        raise TagwrightError(
+            f"recall must be from -20 to 20 and prune from 0 to 7, not {recall} and {prune}."
+        )
     if isinstance(vectors, str | os.PathLike):
         from tagwright.taggers.knowledge.vectors import word_vectors
 
@@ -76,12 +82,12 @@ def train_crf(
         from tagwright.taggers.knowledge.encoder import Encoder
 
         encoder = Encoder.load(encoder)
-    trainer = _Trainer(examples, VectorTable.of(vectors) if vectors else None, encoder, prune)
+    trainer = _Trainer(examples, VectorTable.of(vectors) if vectors else None, encoder, recall, prune)
     if examples.dev is None:
         network, calibration = trainer.run(epochs)
     else:
         network, calibration, epochs = trainer.run_while_improving(examples.dev, epochs)
-    settings = {"method": "crf", "epochs": epochs, "seed": examples.seed, "prune": prune}
+    settings = {"method": "crf", "epochs": epochs, "seed": examples.seed, "recall": recall, "prune": prune}
     settings |= {"vectors": vectors and vectors.description, "encoder": encoder and encoder.name}
     return CrfTagger(examples.profile(network.states.labels, settings), network, calibration, trainer.head)
 
@@ -125,7 +131,12 @@ class _Text:
 
 class _Trainer:
     def __init__(
-        self, examples: Examples, vectors: VectorTable | None, encoder: "Encoder | None", prune: float
+        self,
+        examples: Examples,
+        vectors: VectorTable | None,
+        encoder: "Encoder | None",
+        recall: float,
+        prune: float,
     ) -> None:
         corpus = examples.corpus
         self.examples, self.vectors, self.prune = examples, vectors, prune
@@ -155,7 +166,7 @@ class _Trainer:
             input_rows,
             np.pad(advice, ((0, 0), (0, width - count))),
             allowed,
-            _handicaps(self.states, width),
+            _handicaps(self.states, width, recall),
             _dropout_sets(self.random),
         )
         longest = int(np.diff(self.pieces).max())
@@ -275,13 +286,13 @@ def _pieces(bounds: Array, gold: Array) -> Array:
     return np.stack([edges[:-1], edges[1:]], axis=1)[gold[edges[:-1]] >= 0]
 
 
-def _handicaps(states: States, width: int) -> Array:
+def _handicaps(states: States, width: int, recall: float) -> Array:
     count = len(states.names)
     handicaps = np.full((width, width), -1000, np.float32)
     handicaps[:count, :count] = MARGIN
     if states.scheme:
         # Most tokens are outside, and new text has new names: left alone, a model finds too few.
-        handicaps[:, states.names.index("O")] += MISSED_SPAN_MARGIN
+        handicaps[:, states.names.index("O")] += recall
     handicaps[np.arange(count), np.arange(count)] = 0
     return handicaps
 

@@ -39,9 +39,9 @@ class Words(NamedTuple):
             chosen = unicodedata.normalize("NFC", chosen.decode()).encode()
         return np.frombuffer(chosen, np.uint8), len(types)
 
-    def strings(self) -> list[str]:
-        """Each type's word, with accents composed, and an empty one for the edge."""
-        return ["", *self.spellings()[0].tobytes().decode().split(_END)[:-1]]
+    def strings(self, types: Array | None = None) -> list[str]:
+        """An empty word for the edge, then those of some types as `spellings` gives them."""
+        return ["", *self.spellings(types)[0].tobytes().decode().split(_END)[:-1]]
 
 
 def words_of_lists(sentences: Sequence[Sequence[str]], count: int) -> Words:

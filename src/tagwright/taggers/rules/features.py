@@ -71,6 +71,11 @@ class Features:
     def contexts(self, corpus: Corpus, places: Places | None) -> Contexts:
         return self.coded(_columns(self.templates, corpus, self.pos), corpus.bounds, places)
 
+    def spelt(self, words: list[str]) -> dict[str, Longs]:
+        """Each word's digit for each attribute that its spelling gives."""
+        columns = spelt((np.arange(len(words)), words), set(self.values))
+        return {name: digits_of(column, self._digit[name]) for name, column in columns.items()}
+
     def coded(self, columns: Mapping[str, Coded], bounds: Ints, places: Places | None = None) -> Contexts:
         digits = {name: digits_of(column, self._digit[name]) for name, column in columns.items()}
         return Contexts(digits, bounds, places)
@@ -127,7 +132,7 @@ class Features:
     def find(self, index: int, keys: Longs) -> Ints:
         """The feature with each of a template's keys, or -1."""
         if (table := self._tables[index]) is not None:
-            return table[keys - self.bases[index]]
+            return table.take(keys - self.bases[index])
         low, high = self.edges[index : index + 2]
         if low == high:
             return np.full(len(keys), -1)

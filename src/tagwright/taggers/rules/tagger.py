@@ -1,27 +1,35 @@
 """The rule list: of the rules that match, the first decides."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, fields
 from functools import cached_property
-from itertools import chain, count, pairwise
+from itertools import pairwise
 from math import prod
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 from unicodedata import normalize
 
 import numpy as np
 import polars as pl
 
-from tagwright.arrays import Floats, Ints, bounds_of
-from tagwright.corpus import Corpus, Layer, check_nested
+from tagwright.arrays import Floats, Ints, named_lists, ranges
+from tagwright.corpus import Corpus, Layer, sentence_bounds
 from tagwright.spans import scheme_named
 from tagwright.taggers.base import Arrays, Profile, Tagger
-from tagwright.taggers.rules.contexts import FIRST_VALUE, Contexts, Longs, spelt
+from tagwright.taggers.rules.contexts import FIRST_VALUE, Contexts, Longs
 from tagwright.taggers.rules.features import Features
 from tagwright.taggers.rules.spelling import SpanSpelling
 from tagwright.taggers.rules.templates import DEFAULT, Atom
+from tagwright.threads import in_batches
+
+if TYPE_CHECKING:
+    from tagwright.taggers.crf.words import Words
+    from tagwright.taggers.rules.vocabulary import Vocabulary
 
 RUNNERS_UP = 4
+# For fewer tokens than this, loading the kernels that find words by hash costs more than it saves.
+_MANY_TOKENS = 20_000
+_TOKENS_PER_BATCH = 64_000
 
 
 @dataclass(frozen=True)
@@ -60,8 +68,18 @@ class RuleTagger(Tagger):
     def predict(self, corpus: Corpus, *, evidence: bool) -> tuple[pl.Series, Layer]:
         targets = self._features.targets
         instances = targets.locate(corpus, self.layer) if targets else None
-        ranks = self._first_matches(self._features.contexts(corpus, instances.places if instances else None))
-        chosen = self._label_of_rank[ranks]
+        if self._reads_words_alone and len(corpus) >= _MANY_TOKENS:
+            from tagwright.taggers.crf.words import words_of_column
+
+            column, bounds = corpus.words, corpus.bounds
+            ranks = self._ranks_by_hash(
+                bounds, lambda first, last: words_of_column(column[bounds[first] : bounds[last]])
+            )
+        else:
+            ranks = self._first_matches(
+                self._features.contexts(corpus, instances.places if instances else None)
+            )
+        chosen = self._label_of_rank.take(ranks)
         codes, tags = self._well_formed(chosen, corpus.bounds)
         labels = pl.Series(tags, dtype=pl.String).gather(codes)
         details = self._evidence(self._feature_of_rank[ranks]) if evidence else None
@@ -74,24 +92,41 @@ class RuleTagger(Tagger):
 
     def tag_lists(self, sentences: Sequence[Sequence[str]]) -> list[list[str]]:
         """As `predict`, but without the cost of a table where the words are all that the rules read."""
-        if self.kind == "senses" or self._features.pos is not None:
+        if not self._reads_words_alone:
             return super().tag_lists(sentences)
-        try:
-            check_nested(sentences, "words")
-            if self._word_labels is not None:
-                label_of = self._word_labels.__getitem__
+        if self._word_labels is not None:
+            label_of = self._word_labels.__getitem__
+            with suppress(TypeError):  # the way below says what is wrong
                 return [list(map(label_of, words)) for words in sentences]
-            bounds, code_of = bounds_of(sentences), defaultdict[str, int](count().__next__)
-            words = np.fromiter(
-                map(code_of.__getitem__, chain.from_iterable(sentences)), np.int64, bounds[-1]
-            )
-            columns = spelt((words, list(code_of)), set(self._features.values))
-        except TypeError:
-            return super().tag_lists(sentences)  # which says what is wrong
-        ranks = self._first_matches(self._features.coded(columns, bounds))
-        codes, tags = self._well_formed(self._label_of_rank[ranks], bounds)
-        labels = np.array(tags, object)[codes].tolist()
-        return [labels[start:end] for start, end in pairwise(bounds.tolist())]
+        from tagwright.taggers.crf.words import words_of_lists
+
+        bounds = sentence_bounds(sentences)
+        ranks = self._ranks_by_hash(
+            bounds, lambda first, last: words_of_lists(sentences[first:last], bounds[last] - bounds[first])
+        )
+        codes, tags = self._well_formed(self._label_of_rank.take(ranks), bounds)
+        return named_lists(tags, codes, bounds)
+
+    @property
+    def _reads_words_alone(self) -> bool:
+        return self.kind != "senses" and self._features.pos is None
+
+    def _ranks_by_hash(self, bounds: Ints, words_of: Callable[[int, int], "Words"]) -> Longs:
+        """`_first_matches` for every token. `words_of` gives the words of a range of sentences."""
+        vocabulary = self._vocabulary
+
+        def match(first: int, last: int, own_bounds: Ints) -> Longs:
+            return self._first_matches(Contexts(vocabulary.digits(words_of(first, last)), own_bounds, None))
+
+        return np.concatenate(in_batches(bounds, _TOKENS_PER_BATCH, match))
+
+    @cached_property
+    def _vocabulary(self) -> "Vocabulary":
+        from tagwright.taggers.rules.vocabulary import Vocabulary
+
+        return Vocabulary(
+            self.lexicon.table["word"] if self.lexicon else pl.Series(dtype=pl.String), self._features.spelt
+        )
 
     def reasons(self, corpus: Corpus) -> pl.DataFrame:
         targets = self._features.targets
@@ -122,7 +157,7 @@ class RuleTagger(Tagger):
         for index, template in enumerate(features.templates):
             if not template.uses("tag"):
                 rows, keys = features.keys_in(contexts, index)
-                found = ranks[features.find(index, keys)]
+                found = ranks.take(features.find(index, keys))
                 if template.is_range:
                     np.minimum.at(best, rows, found)
                 else:
@@ -132,7 +167,7 @@ class RuleTagger(Tagger):
 
             partial_keys = np.stack([features.keys_in(contexts, index)[1] for index in self._plan])
             plan, bounds = np.array(list(self._plan.values())), np.array(contexts.bounds, np.int64)
-            follow(best, bounds, partial_keys, plan, features.keys, ranks, self._label_of_rank)
+            follow(best, bounds, partial_keys, plan, self._chained_ranks, self._label_of_rank)
         return best
 
     @cached_property
@@ -145,8 +180,17 @@ class RuleTagger(Tagger):
                 radices = self._features.radices(template)
                 units = {atom: prod(radices[place + 1 :]) for place, atom in enumerate(template.atoms)}
                 lowest = int(self._rules.rank[low:high].min())
-                plan[index] = [low, high - 1, lowest, *(units.get(Atom("tag", back), 0) for back in (-1, -2))]
+                plan[index] = [lowest, *(units.get(Atom("tag", back), 0) for back in (-1, -2))]
         return plan
+
+    @cached_property
+    def _chained_ranks(self) -> Longs:
+        """`chain.follow`'s table, for the templates in the plan."""
+        from tagwright.taggers.crf.hashing import table_of
+
+        edges, chained = self._features.edges, list(self._plan)
+        features = ranges(edges[chained], np.diff(edges)[chained])
+        return table_of(self._features.keys[features] + 1, self._rules.rank[features] - len(self._rules.rank))
 
     @cached_property
     def _ranks_or_none(self) -> Longs:

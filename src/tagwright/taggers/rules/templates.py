@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from operator import itemgetter
 from typing import NamedTuple, Self
 
 import polars as pl
@@ -14,8 +15,8 @@ from tagwright.errors import TagwrightError, quote
 SPELLINGS: dict[str, Callable[[str], str]] = {
     "word": str,
     "lower": str.lower,
-    "suffix2": lambda word: word[-2:],
-    "suffix3": lambda word: word[-3:],
+    "suffix2": itemgetter(slice(-2, None)),
+    "suffix3": itemgetter(slice(-3, None)),
     "stem": lambda word: word.lower() if len(word) < 5 else word[:5].lower() + "...",
     "shape": lambda word: _shape(word),
 }
