@@ -84,11 +84,11 @@ class Network:
             np.uint32
         )
         self.reader = Reader(arrays["alphabet"], table_of(arrays["record_keys"], arrays["records"]), vectors)
-        features = [arrays[name] for name in ("feature_keys", "block_counts", "blocks", "block_lanes")]
-        of_pairs = np.isin(template_of(features[0]), self._pairs, kind="table")
+        keys, counts = arrays["feature_keys"], arrays["block_counts"]
+        of_pairs = np.isin(template_of(keys), self._pairs)
         self._single_weights, self._pair_weights = (
-            Weights.of(*features, ~of_pairs),
-            Weights.of(*features, of_pairs),
+            Weights.of(keys, counts, arrays["blocks"], arrays["block_lanes"], chosen)
+            for chosen in (~of_pairs, of_pairs)
         )
         self.transitions = self._transitions()
         self._remembered: tuple[Array, Types] | None = None
