@@ -1,4 +1,3 @@
-import hashlib
 import json
 import struct
 
@@ -11,7 +10,7 @@ import tagwright as tw
 from tagwright.taggers import model_file
 
 SENTENCES = [[("New", "B-LOC"), ("York", "I-LOC"), ("is", "O")], [("it", "O"), ("is", "O")]]
-BODY = 52
+BODY = model_file.HEADER.size
 
 
 @pytest.fixture(scope="module")
@@ -23,8 +22,7 @@ def repacked(packed, change):
     """A file with a right checksum over changed contents."""
     arrays = safetensors.numpy.load(zstandard.decompress(packed[BODY:]))
     change(arrays)
-    body = zstandard.compress(safetensors.numpy.save(arrays))
-    return packed[: BODY - 32] + hashlib.sha256(body).digest() + body
+    return model_file.sealed(arrays)
 
 
 def load(data, tmp_path):

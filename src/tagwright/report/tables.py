@@ -7,14 +7,12 @@ import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from html import escape
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import polars as pl
 
 from tagwright.errors import TagwrightError, quote
 from tagwright.report.terminal import printable
-
-Style = Literal["text", "markdown", "latex", "csv", "html"]
 
 UNDEFINED = "-"
 # A spreadsheet takes a cell that begins like this for a formula, unless an apostrophe comes first.

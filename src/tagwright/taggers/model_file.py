@@ -21,7 +21,7 @@ FORMAT_VERSION = 1
 MAX_UNPACKED_BYTES = 4 << 30
 
 _MAGIC = b"tagwright model\n"
-_HEADER = struct.Struct(f"<{len(_MAGIC)}sI32s")  # magic, format version, SHA-256 of all that follows
+HEADER = struct.Struct(f"<{len(_MAGIC)}sI32s")  # magic, format version, SHA-256 of all that follows
 # A file names one of these keys, never a module, so it cannot choose what is imported.
 _ENGINES = {
     "crf": "tagwright.taggers.crf.tagger:CrfTagger",
@@ -47,8 +47,12 @@ def pack(tagger: Tagger) -> bytes:
     text = json.dumps(description, ensure_ascii=False, separators=(",", ":"))
     contents = {name: np.ascontiguousarray(array) for name, array in {**arrays, **lexicon_arrays}.items()}
     contents["description"] = np.frombuffer(text.encode(), np.uint8)
-    body = zstandard.compress(safetensors.numpy.save(contents))
-    return _HEADER.pack(_MAGIC, FORMAT_VERSION, hashlib.sha256(body).digest()) + body
+    return sealed(contents)
+
+
+def sealed(contents: Arrays) -> bytes:
+    body = zstandard.compress(safetensors.numpy.save(dict(contents)))
+    return HEADER.pack(_MAGIC, FORMAT_VERSION, hashlib.sha256(body).digest()) + body
 
 
 def is_model(data: bytes) -> bool:
@@ -61,16 +65,16 @@ def unpack(data: bytes, name: str) -> Tagger:
     if not is_model(data):
         raise TagwrightError("this is not a tagwright model. Make one with `tagwright train`.", name)
     damaged = "the model file is damaged ({}). Copy it again, or train it again."
-    if len(data) < _HEADER.size:
+    if len(data) < HEADER.size:
         raise TagwrightError(damaged.format("it is cut short"), name)
-    _, version, checksum = _HEADER.unpack_from(data)
+    _, version, checksum = HEADER.unpack_from(data)
     if version > FORMAT_VERSION:
         raise TagwrightError(
             f"the model has format version {version}, and this release reads up to version "
             f"{FORMAT_VERSION}. Upgrade tagwright.",
             name,
         )
-    body = memoryview(data)[_HEADER.size :]
+    body = memoryview(data)[HEADER.size :]
     if version < 1 or hashlib.sha256(body).digest() != checksum:
         raise TagwrightError(damaged.format("it is cut short or altered"), name)
     try:
@@ -82,6 +86,8 @@ def unpack(data: bytes, name: str) -> Tagger:
         ValueError,
         LookupError,
         TypeError,
+        AttributeError,
+        OverflowError,
         zstandard.ZstdError,
         SafetensorError,
         pl.exceptions.PolarsError,
@@ -91,10 +97,11 @@ def unpack(data: bytes, name: str) -> Tagger:
 
 def _restore(description: dict[str, Any], arrays: Arrays) -> Tagger:
     layer, kind, labels = description["layer"], description["kind"], description["labels"]
-    if kind not in KINDS or not all(isinstance(text, str) for text in (layer, *labels)):
-        raise ValueError("its layer or labels are not valid")
+    language = description["language"]
+    if kind not in KINDS or not all(isinstance(text, str) for text in (layer, language or "", *labels)):
+        raise ValueError("its layer, language or labels are not valid")
     known_labels = description["lexicon_labels"]
     lexicon = None if known_labels is None else Lexicon.restore(known_labels, arrays)
-    profile = Profile(layer, kind, labels, lexicon, description["settings"], description["language"])
+    profile = Profile(layer, kind, labels, lexicon, dict(description["settings"]), language)
     engine: type[Tagger] = resolve_name(_ENGINES[description["engine"]])
     return engine.restore(profile, description["state"], arrays)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 ALPHABET_SIZE = 0x20001
 # A class is the byte that stands for the character in a word's shape. Marks do not show there.
 MARK = 0
-UPPER, LOWER, DIGIT, CASELESS = map(ord, "Xxda")
+UPPER, DIGIT = map(ord, "Xd")
 _CLASS_OF = {"Lu": "X", "Lt": "X", "Ll": "x", "Lo": "a", "Lm": "a", "Nd": "d", "Nl": "d", "No": "d"}
 _CLASS_OF |= {"Mn": "\0", "Mc": "\0", "Me": "\0", "Cf": "\0", "Sc": "$", "Pd": "-", "Pi": '"', "Pf": '"'}
 _CLASS_OF |= {"Ps": "(", "Pe": ")", "Po": "¡", "Pc": "_", "Sm": "±", "Zs": " "}

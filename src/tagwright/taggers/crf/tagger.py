@@ -17,7 +17,7 @@ from tagwright.taggers.crf.confidence import Calibration
 from tagwright.taggers.crf.decoding import UNITS_PER_BIT, best_path
 from tagwright.taggers.crf.hashing import Array
 from tagwright.taggers.crf.network import Network
-from tagwright.taggers.crf.states import States
+from tagwright.taggers.crf.states import MAX_STATES, States
 from tagwright.taggers.crf.words import Words, words_of_column, words_of_lists
 from tagwright.threads import in_batches
 
@@ -120,8 +120,8 @@ class CrfTagger(Tagger):
     @classmethod
     def restore(cls, profile: Profile, values: Mapping[str, Any], arrays: Arrays) -> Self:
         names, scheme, spelling = (values["states"][part] for part in ("names", "scheme", "spelling"))
-        if not all(isinstance(name, str) for name in names):
-            raise ValueError("its states are not names")
+        if len(names) > MAX_STATES or not all(isinstance(name, str) for name in names):
+            raise ValueError("its states are too many, or are not names")
         states = States(names, scheme_named(str(scheme)), Spelling(**spelling)) if scheme else States(names)
         calibration = Calibration(**{name: float(value) for name, value in values["calibration"].items()})
         if not (0 < calibration.sharpness <= 4 and abs(calibration.outside_bonus) <= 30):
