@@ -1,6 +1,6 @@
 """Rule lists beside NLTK, and sense models beside scikit-learn.
 
-python benchmarks/rules.py [speed] [accuracy] [--quick]
+python benchmarks/rules.py [speed] [accuracy] [--quick] [--encoder]
 """
 
 import sys
@@ -166,6 +166,16 @@ def sense_accuracy():
     print(f"| LinearSVC | {' | '.join(f'{figure:.1f}' for figure in [*four, np.mean(four)])} | | | | |")
 
 
+def encoder_accuracy():
+    four = []
+    for word in WORDS:
+        training, test = split(word)
+        four.append(
+            100 * tw.score(test, tw.train(training, encoder="FacebookAI/roberta-base").tag(test)).accuracy
+        )
+    print(f"| With an encoder | {' | '.join(f'{figure:.1f}' for figure in [*four, np.mean(four)])} | | | | |")
+
+
 def tag_accuracy():
     jobs = {"EWT UPOS": "pos/en_ewt/{}.conllu.gz", "Latin UPOS": "pos/la_perseus/{}.conllu.gz"}
     jobs["EWT entity F1"] = "ner/en_ewt/{}.iob2.gz"
@@ -188,6 +198,8 @@ def main():
     if "accuracy" in parts:
         tag_accuracy()
         sense_accuracy()
+        if "--encoder" in sys.argv:
+            encoder_accuracy()
 
 
 if __name__ == "__main__":

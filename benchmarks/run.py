@@ -1,4 +1,4 @@
-"""Run every speed benchmark, and print the tables of docs/performance.md. It takes about 15 minutes."""
+"""Run every speed benchmark, and print the tables of docs/performance.md."""
 
 import subprocess
 import sys

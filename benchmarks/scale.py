@@ -58,7 +58,7 @@ JOBS = (
 )
 
 
-def main(tokens=10_000_000, memory_only=False):
+def main(tokens=10_000_000, memory_only=False, only=None):
     train = tw.read(data_folder() / "pos/en_ewt/train.conllu.gz")
     peer = None if memory_only else rustling_rate(train)
     with tempfile.TemporaryDirectory() as scratch:
@@ -69,7 +69,7 @@ def main(tokens=10_000_000, memory_only=False):
         tokens = write_inputs(train, tokens, folder)
         print(f"\n## Streaming {tokens:,} tokens on {os.cpu_count()} cores; `many` is {FILES:,} files\n")
         print("| Command | Peak memory | Tokens/s | To rustling in memory |\n| --- | ---: | ---: | ---: |")
-        for job in JOBS:
+        for job in JOBS if only is None else [JOBS[number - 1] for number in only]:
             taken, peak = measured([*TAGWRIGHT, *job.split()], cwd=folder)
             speed = f"{tokens / taken:,.0f} | {tokens / taken / peer:.2f}x" if peer else " | "
             print(f"| `{job}` | {peak:.0f} MB | {speed} |", flush=True)
@@ -79,4 +79,5 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tokens", nargs="?", type=float, default=1e7)
     parser.add_argument("--memory-only", action="store_true")
+    parser.add_argument("--only", nargs="+", type=int, help="the jobs to run, counted from 1")
     main(**vars(parser.parse_args()))

@@ -3,7 +3,7 @@
     TAGWRIGHT_DATA=... python scripts/build_models.py [--cache FOLDER] [--split dev]
 
 Needs the `encoder` extra. A CRF with an encoder learns from the labelled corpora and labels more text; the
-fast model then learns from both. Encoding takes about half an hour on two cores; --cache keeps the result.
+fast model then learns from both. Encoding takes tens of minutes on two cores; --cache keeps the result.
 """
 
 import argparse

@@ -136,12 +136,17 @@ def _check_labelled(corpus: Corpus, layer: str) -> None:
 
 def _together(blocks: Iterable[_Counted]) -> tuple[pl.DataFrame, pl.DataFrame]:
     """All the tallies, with their text coded to save memory; and the documents with their sizes."""
-    documents, tallies, sizes = Documents(), [], list[int]()
+    documents, tallies, sizes = Documents(), list[pl.DataFrame](), list[int]()
     for block in blocks:
         first = documents.add(block.seam)
         own = block.tallies.with_columns(
             pl.col("document") + first, pl.col("form", "type").cast(pl.Categorical)
         )
+        if first < len(sizes):
+            # A document that runs through many blocks would otherwise repeat its forms for each.
+            before, is_open = tallies.pop(), pl.col("document") == first
+            tallies.append(before.filter(~is_open))
+            own = pl.concat([before.filter(is_open), own]).group_by("document", "form", "type").sum()
         tallies.append(own)
         carried = sizes.pop() if first < len(sizes) else 0
         sizes += [carried + int(block.sizes[0]), *block.sizes[1:].tolist()]
