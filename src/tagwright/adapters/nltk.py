@@ -16,7 +16,7 @@ class NltkTagger(SequentialBackoffTagger):  # type: ignore[misc]  # NLTK has no 
     """A model, a model file or a built-in name, for wherever NLTK takes a tagger."""
 
     def __init__(self, model: Tagger | FilePath = "en-xpos") -> None:
-        self.model = model if isinstance(model, Tagger) else load(model)
+        self.model = load(model)
         super().__init__()
         self._last: tuple[list[str], Tagged] = ([], [])
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from tagwright import arrays
 from tagwright.arrays import Bools, Ints, dictionary_code
 from tagwright.errors import TagwrightError, quote
 from tagwright.scoring import units as outcomes
@@ -103,8 +104,7 @@ def _ill_formed(side: Labelling, spans: Spans, scheme: Scheme) -> TagwrightError
 def ranges(start: Ints, end: Ints) -> tuple[Ints, Ints]:
     """For every number in every range: the range's index, and the number."""
     lengths = end - start
-    owner = np.repeat(np.arange(len(start)), lengths)
-    return owner, np.arange(len(owner)) + (start - (np.cumsum(lengths) - lengths))[owner]
+    return np.repeat(np.arange(len(start)), lengths), arrays.ranges(start, lengths)
 
 
 def count_within(flags: Bools, start: Ints, end: Ints) -> Ints:

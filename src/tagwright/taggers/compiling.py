@@ -12,22 +12,17 @@ from numba.core import event
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def kernel(function: Function, **options: Any) -> Function:
+def lean_kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL, so threads can share the work.
 
-    Numba notices edits only in the kernel's own file: after changing a helper in another, delete the
-    `__pycache__` folders.
+    It may allocate nothing, and so does without reference counts in its inner loops. Numba notices edits only
+    in the kernel's own file: after changing a helper in another, delete the `__pycache__` folders.
     """
-    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **options}
+    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
     try:
-        return cast(Function, numba.njit(cache=True, **options)(function))
+        compiled = numba.njit(cache=True, **options)(function)
     except RuntimeError:  # no folder is writable, so each process compiles for itself
-        return cast(Function, numba.njit(**options)(function))
-
-
-def lean_kernel(function: Function) -> Function:
-    """A kernel that allocates nothing, and so can do without reference counts in its inner loops."""
-    compiled: Any = kernel(function, _nrt=False)
+        compiled = numba.njit(**options)(function)
     # Numba imports its whole compiler, and SciPy, before it reads its cache. A lean kernel needs neither,
     # and starts a quarter of a second sooner without them. Compiling still loads what it needs.
     with suppress(AttributeError):

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from tagwright.arrays import Bools, Ints, bounds_of, dictionary_code
+from tagwright.arrays import Bools, Ints, bounds_of, dictionary_code, ranges
 from tagwright.corpus import Corpus, document_table
 from tagwright.errors import TagwrightError
 from tagwright.formats.text.languages import language_code, language_of
@@ -44,7 +44,7 @@ def split_text(
     place_in_run -= np.repeat(place_in_run[first_form[:-1]], np.diff(first_form))
 
     sizes = np.diff(first_form)[run_code]
-    form = np.arange(sizes.sum()) + np.repeat(first_form[run_code] - (np.cumsum(sizes) - sizes), sizes)
+    form = ranges(first_form[run_code], sizes)
     start = np.repeat(run_start, sizes) + place_in_run[form]
     tokens = Tokens(forms, form, start, start + length[form], np.repeat(run_line, sizes))
     bounds = sentence_bounds(tokens, rules)
