@@ -281,7 +281,8 @@ class Corpus:
 
 def document_table(names: Iterable[str | None], path: str | None) -> pl.DataFrame:
     """`Corpus.documents` for the documents of one file."""
-    return pl.DataFrame({"name": names}, {"name": pl.String}).with_columns(path=pl.lit(path, pl.String))
+    named = pl.Series("name", names, pl.String)
+    return pl.DataFrame([named, pl.Series("path", [path] * len(named), pl.String)])
 
 
 def as_sentences(data: Any, what: str) -> list[Any]:

@@ -71,7 +71,10 @@ def _classify(grid: Grid, layout: Layout) -> tuple[Ints, Ints, pl.DataFrame]:
     if layout.heading and grid.content.first_line == 1:
         is_token[: _header_row(grid, layout) + 1] = False
     # Only rows that start or count oddly need their text looked at.
-    starts_oddly = grid.starts_with(f'#<-"\t\r {layout.separator or ""}')
+    marks = "#\t\r " + (layout.separator or "") + '"' * layout.quoted + "<" * (layout.format == "vertical")
+    starts_oddly = grid.starts_with(marks)
+    if DOCUMENT_MARK.encode() in grid.content.data:
+        starts_oddly |= grid.starts_with(DOCUMENT_MARK[0])
     rows = np.flatnonzero(is_token & ((grid.count != len(layout.names)) | starts_oddly))
     odd = _not_tokens(grid, layout, rows) if len(rows) else pl.DataFrame(schema=_ODD_ROWS)
     is_token[odd["row"].to_numpy()] = False

@@ -5,7 +5,10 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress, count, filterfalse, repeat
+from operator import contains, itemgetter
 from statistics import median
+from typing import NamedTuple, Self
 
 from tagwright.corpus import TOKEN_COLUMNS
 from tagwright.errors import TagwrightError, quote
@@ -22,9 +25,9 @@ MARKUP = r"^\s*<[/?!]?[A-Za-z_-][^\t]*>\s*$"
 METADATA = r"^#\s*(?:[\w.:-]+ = |new(?:doc|par)\b|id \S+\s+\w+=)"
 DOCUMENT_MARK = "-DOCSTART-"
 
-Lines = list[tuple[int, str]]
 
 _MAX_TITLE_ROWS = 10
+_CELL = re.compile(r"[^ \t\r]+")
 _DECLARED = re.compile(r"#\s*global\.columns\s*=\s*(.+)")
 _NOT_A_TOKEN = re.compile(rf"{MARKUP}|{METADATA}|^{DOCUMENT_MARK}|^#\t[^\t]*\t\[|^# \S+ [^\t]*$")
 _PROSE_WORD = re.compile(r"\w\w[.,;!?]$|\w[。，、！？；]|[。，、！？；]\w")
@@ -59,34 +62,43 @@ class Layout:
         return f"{title.get(self.format, self.format)} ({', '.join(self.names)})"
 
 
-def _token_lines(content: Content) -> Lines:
-    """The numbered lines of the sample, less the empty ones, comments and markup."""
-    lines = enumerate(content.sample, 1)
-    return [(at, line) for at, line in lines if line and (line[0].isalnum() or not _NOT_A_TOKEN.match(line))]
+class Lines(NamedTuple):
+    """The lines of a file's sample, less the empty ones, comments and markup."""
+
+    numbers: list[int]
+    texts: list[str]
+
+    @classmethod
+    def of(cls, content: Content) -> Self:
+        lines = content.sample
+        kept = [line and (line[0].isalnum() or not _NOT_A_TOKEN.match(line)) for line in lines]
+        return cls(list(compress(count(1), kept)), list(compress(lines, kept)))
 
 
 class Sample:
-    """The first rows of a file, as one separator cuts them."""
+    """The first rows of a file, as one separator cuts them.
+
+    A job on many small files spends most of its time here, so the usual row takes no step of its own.
+    """
 
     def __init__(self, content: Content, separator: str | None, lines: Lines | None = None) -> None:
-        lines = _token_lines(content) if lines is None else lines
+        numbers, texts = lines or Lines.of(content)
         self.separator = separator
         self.quoted = separator is not None and uses_quotes(content.data, separator)
-        numbered = [(number, row) for number, line in lines if any(row := self._cut(line))]
-        rows = [row for _, row in numbered]
+        rows = self._rows(texts)
+        if not all(filled := list(map(any, rows))):
+            numbers, rows = list(compress(numbers, filled)), list(compress(rows, filled))
         usual_size = _commonest_size(rows)
         self.header: list[str] | None = None
         self.heading = 0
         if (place := self._header_place(rows, usual_size)) is not None:
-            self.header, self.heading, rows = rows[place], numbered[place][0], rows[place + 1 :]
+            self.header, self.heading, rows = rows[place], numbers[place], rows[place + 1 :]
         size = len(self.header) if self.header else usual_size
         self.rows = [row for row in rows if len(row) == size or _filled(row) <= size < len(row)]
         self.regularity = len(self.rows) / max(len(rows), 1)
         full = size if any(row[size - 1] for row in self.rows) else max(map(_filled, self.rows), default=0)
-        width = max(_filled(self.header or []), full)
-        self.columns = [
-            Column([row[place] for row in self.rows]) for place in range(min(width, MAX_COLUMNS + 1))
-        ]
+        width = min(max(_filled(self.header or []), full), MAX_COLUMNS + 1)
+        self.columns = [Column(list(map(itemgetter(place), self.rows))) for place in range(width)]
 
     def _header_place(self, rows: Sequence[Sequence[str]], size: int) -> int | None:
         """The header may stand under a title, but not under a row of tokens."""
@@ -103,18 +115,18 @@ class Sample:
                 return place if fits else None
         return None
 
-    def _cut(self, line: str) -> list[str]:
-        if self.separator is None:
-            return re.findall(r"[^ \t\r]+", line)
-        if self.separator == "\t" and not (self.quoted or " " in line or "\r" in line):
-            return line.split("\t")  # A job on many small files spends most of its time on such lines.
+    def _rows(self, lines: list[str]) -> list[list[str]]:
+        separator, whole = self.separator, "\n".join(lines)
+        if separator is None:
+            return list(map(_CELL.findall, lines))
+        if self.quoted or any(space in whole for space in " \t\r" if space != separator):
+            return [[cell.strip(" \t\r") for cell in self._cells(line, separator)] for line in lines]
+        return [line.split(separator) for line in lines]
+
+    def _cells(self, line: str, separator: str) -> list[str]:
         if self.quoted and '"' in line:
-            cells = next(
-                csv.reader([line.replace("\r", "")], delimiter=self.separator, skipinitialspace=True)
-            )
-        else:
-            cells = line.split(self.separator)
-        return [cell.strip(" \t\r") for cell in cells]
+            return next(csv.reader([line.replace("\r", "")], delimiter=separator, skipinitialspace=True))
+        return line.split(separator)
 
     def merit(self) -> tuple[bool, bool, float]:
         """The best separator makes columns, finds a header, and leaves fewest rows ragged."""
@@ -134,18 +146,23 @@ class Sample:
             prose_like = sum(1 for word in words if _PROSE_WORD.search(word))
             short = median(map(len, words)) <= 14 and not any(word.count(" ") > 2 for word in words)
             return len(words) > 1 and self.regularity >= 0.95 and short and 5 * prose_like <= len(words)
-        if self.regularity >= 0.5 and self._has_known_tags():
+        if self.regularity >= 0.5 and self._has_telling_tags():
             return True
         if self.separator == "\t":
             spaces = median(max(cell.count(" ") for cell in row) for row in self.rows)
             return self.regularity >= 0.5 and spaces < 2 and bool(columns[0].counts)
         return self.regularity >= 0.6 and len(self.rows) > 1 and self._has_labels()
 
-    def _has_known_tags(self) -> bool:
+    @property
+    def has_known_tags(self) -> bool:
+        # The words, which mostly come first, are the slowest column to rule out.
+        return any(column.known_tags for column in reversed(self.columns))
+
+    def _has_telling_tags(self) -> bool:
         """Lines of prose may start with `O`, and a few may have `IN` in one column by chance."""
         first, *rest = self.columns
         if self.separator == "\t":
-            return any(column.known_tags for column in self.columns)
+            return self.has_known_tags
         if first.span_types or (first.known_tags and len(first.counts) > 1 and len(rest) == 1):
             return len(self.rows) > 3 or len(rest) == 1
         if len(self.rows) > 3:
@@ -190,12 +207,12 @@ def best_sample(content: Content, options: Options) -> Sample:
     """The sample as cut by the separator that suits it best."""
     if options.separator is not None:
         return Sample(content, _separator_named(options.separator))
-    numbered = _token_lines(content)
-    lines = [line for _, line in numbered if not line.isspace()]
+    numbered = Lines.of(content)
+    lines = list(filterfalse(str.isspace, numbered.texts))
     marks = ",;\t" if "csv" in (options.format, extension(content.name)[1:]) else "\t,;"
     enough = max(len(lines), 1) / 2
     frequent = (mark for mark in marks if content.data.count(mark.encode(), 0, SAMPLE_BYTES) >= enough)
-    likely = [mark for mark in frequent if sum(mark in line for line in lines) >= enough]
+    likely = [mark for mark in frequent if sum(map(contains, lines, repeat(mark))) >= enough]
     if not likely and marks[0] == "," and not any(" " in line.strip() for line in lines):
         return Sample(content, ",")
     samples = []
@@ -242,7 +259,7 @@ def checked_names(names: tuple[str, ...], columns: Sequence[Column], path: str |
     words = columns[names.index(roles.WORD)].cells
     if len(words) > 1 and not any(words):
         raise TagwrightError("its column of words is empty. If that is the wrong one, use --columns.", path)
-    if words and median(word.count(" ") for word in words) >= 2:
+    if " " in "".join(words) and median(word.count(" ") for word in words) >= 2:
         raise TagwrightError(
             f"expected a word in each row, found {quote(max(words[:10], key=len))}. If this is running "
             "text, say --format text; if the columns are mistaken, name them with --columns.",

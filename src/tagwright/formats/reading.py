@@ -186,7 +186,7 @@ class Reader:
         if not asked and (format := word_tag.recognise(content)):
             return cls(format, options)
         sample = best_sample(content, options)
-        plainly_columns = sample.header or any(column.known_tags for column in sample.columns)
+        plainly_columns = sample.header or sample.has_known_tags
         if not asked and (not plainly_columns or content.data[:100].lstrip().startswith(b"<")):
             from tagwright.formats import senses
 

@@ -45,6 +45,7 @@ _PENN = re.compile(
 )
 _PHRASES = frozenset(_words("NP VP PP ADJP ADVP SBAR PRT CONJP INTJ LST UCP"))
 _CAPITALS = re.compile(r"[A-Z][!-`{-~]*")
+_NOT_ALPHANUMERIC = re.compile(r"[\W_]")
 _LETTER = re.compile(r"[^\W\d_]")
 
 
@@ -69,12 +70,14 @@ def unique_names(names: Iterable[str]) -> tuple[str, ...]:
 
 
 def _bare(header: str) -> str:
-    return re.sub(r"[\W_]", "", header.lower())
+    return _NOT_ALPHANUMERIC.sub("", header.lower())
 
 
 def names_from_header(header: Sequence[str]) -> tuple[str, ...] | None:
     """Each column's role or layer, or None if no header names the words."""
     bare = [_bare(cell) for cell in header]
+    if not any(key in _HEADERS[WORD] for key in bare):
+        return None
     names = [
         IGNORED
         if key in _NOT_LAYERS
@@ -86,7 +89,7 @@ def names_from_header(header: Sequence[str]) -> tuple[str, ...] | None:
     for role, spellings in _HEADERS.items():
         if (found := next((key for key in spellings if key in bare), None)) is not None:
             names[bare.index(found)] = role
-    return unique_names(names) if WORD in names else None
+    return unique_names(names)
 
 
 def names_a_layer(header: Sequence[str]) -> bool:
@@ -121,6 +124,8 @@ def heads_labels(row: Sequence[str], below: Sequence[Sequence[str]], *, expected
 
     It has ordinary words above the columns of labels; unless a header is `expected`, familiar ones.
     """
+    if not expected and not any(_LAYER_HEADER.fullmatch(_bare(cell)) for cell in row):
+        return False
     columns = [
         Column([cell for later in below[:200] for cell in later[at : at + 1]]) for at in range(len(row))
     ]
