@@ -7,7 +7,7 @@ from tagwright.cli.judging import DEFAULT_JUDGING, DEFAULT_SHOWING, Judging, Mod
 from tagwright.cli.options import DEFAULT_READING, Reading, Scheduler
 from tagwright.cli.output import working_on
 from tagwright.scoring.scorer import RESAMPLES, short_names
-from tagwright.workflows.cluster import runner
+from tagwright.workflows.cluster import cluster_at
 from tagwright.workflows.scoring import score_inputs
 
 if TYPE_CHECKING:
@@ -56,7 +56,7 @@ def score(
     taggers = [*map(_load, models)]
     truth, outputs = reading.inputs(gold, layers), [others.inputs(path, layers) for path in predicted]
     training = None if train is None else others.read(train, layers)
-    with working_on("Scoring", truth, *outputs), runner(scheduler) as truth.run:
+    with working_on("Scoring", truth, *outputs), cluster_at(scheduler) as truth.cluster:
         result = score_inputs(
             truth,
             outputs,

@@ -25,6 +25,8 @@ Result = TypeVar("Result")
 BLOCK_BYTES = 1 << 20
 # Reading a file at all costs about as much as this share of a block does.
 _FILES_PER_BLOCK = 100
+# Fewer than this are read before a helper process is ready.
+_MANY_FILES = 300
 _TAIL_BYTES = 8192
 _BY_LINE = ("conllu", "columns", "word_tag", "prose")
 _COUNTED = re.compile(r"(.*: )(\d[\d,]*?)((?:, the first on line \d+)?\.)")
@@ -116,7 +118,8 @@ class Inputs:
     """Files, folders, URLs or `-`, which can be gone through in blocks any number of times.
 
     progress: told the bytes that have been read, and the bytes in all.
-    run: what works on the blocks: this machine's threads, or a cluster.
+    cluster: what works on the blocks, if this machine does not.
+    in_one_process: the job is too large for a second process to have a copy.
     """
 
     def __init__(
@@ -125,12 +128,13 @@ class Inputs:
         options: Options,
         *,
         progress: Callable[[int, int], None] | None = None,
-        run: Runner = in_order,
+        cluster: Runner | None = None,
     ) -> None:
         self.paths: list[Any] = list(paths) if isinstance(paths, list | tuple) else [paths]
         names, self._passed_over = listed(self.paths)
         self.files = [InputFile(name) for name in names]
-        self.options, self.progress, self.run, self._whole = options, progress, run, False
+        self.options, self.progress, self.cluster = options, progress, cluster
+        self.in_one_process = self._whole = False
         self._notes = list[tuple[str, ...]]()
 
     @property
@@ -154,6 +158,16 @@ class Inputs:
         self._notes = self._notes or _notes_of(block)
         return block
 
+    def runner(self, *, here: bool = False) -> Runner:
+        """The cluster, unless the work must be done `here`; else threads or, for many files, processes."""
+        if self.cluster and not here:
+            return self.cluster
+        if len(self.files) < _MANY_FILES or self.in_one_process:
+            return in_order
+        from tagwright.processes import in_two_processes
+
+        return in_two_processes
+
     def hold_whole(self) -> None:
         """From now on everything is one block, for work that must see it all at once."""
         if not self._whole and not self.is_small:
@@ -161,23 +175,18 @@ class Inputs:
             del self._opening
 
     def map(
-        self,
-        job: Callable[..., Result],
-        *extras: Iterable[Any],
-        noting: bool = True,
-        run: Runner | None = None,
+        self, job: Callable[..., Result], *extras: Iterable[Any], noting: bool = True, here: bool = False
     ) -> Iterator[Result]:
-        """`job(block, *extra)` for each block, in order. On a cluster, `job` is pickled.
+        """`job(block, *extra)` for each block, in order. `job` and its results may be pickled.
 
         noting: gather the readers' notes, for which every block is parsed whether `job` needs it or not.
-        run: what to use in place of the usual runner.
         """
         if self.is_small:
             yield job(self.first, *(next(iter(extra)) for extra in extras))
             return
         self._notes = []
         tasks = zip(self._blocks(self.progress), *extras, strict=False)
-        for result, notes in (run or self.run)(partial(_with_notes, job, noting), tasks):
+        for result, notes in self.runner(here=here)(partial(_with_notes, job, noting), tasks):
             self._notes += notes
             yield result
 

@@ -51,6 +51,7 @@ class Conversion:
     usual: str | None = None
     spanned: Mapping[str, bool] = field(default_factory=dict)
     schemes: Mapping[str, Scheme] = field(default_factory=dict)
+    is_large = False
 
     @classmethod
     def asked(cls, scheme: str | None, rename: Mapping[str, str] | None, layer: str | None) -> Self:

@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 from tagwright.errors import TagwrightError
-from tagwright.threads import Runner, in_order, read_ahead
+from tagwright.threads import Runner, read_ahead
 
 _SECONDS_TO_CONNECT = 10
 _SECONDS_FOR_A_WORKER = 60
@@ -17,10 +17,10 @@ _JOBS_PER_THREAD = 2
 
 
 @contextmanager
-def runner(scheduler: str | None) -> Iterator[Runner]:
-    """The workers of the scheduler at this address; or, with none, this machine's threads."""
+def cluster_at(scheduler: str | None) -> Iterator[Runner | None]:
+    """The workers of the scheduler at this address, if one is given."""
     if not scheduler:
-        yield in_order
+        yield None
         return
     try:
         from distributed import Client, KilledWorker

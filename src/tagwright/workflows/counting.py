@@ -21,7 +21,7 @@ from tagwright.formats.text import language_code, split_text
 from tagwright.formats.writing import parts_of
 from tagwright.taggers import Tagger, load
 from tagwright.taggers.loading import ENGLISH_MODELS
-from tagwright.workflows.cluster import runner
+from tagwright.workflows.cluster import cluster_at
 from tagwright.workflows.tagging import Tagging, check_english
 
 DEFAULT_MODEL = "en-ner"
@@ -75,11 +75,12 @@ def count(
         source.hold_whole()
         return counting.labelled(source.first.corpus)
 
-    with runner(scheduler) as run:
+    with cluster_at(scheduler) as cluster:
         if isinstance(source, Corpus) or source.is_small:
             blocks: Iterable[_Counted] = [counting.counted(labelled(), False)]
         else:
-            blocks = source.map(counting, run=run)
+            source.cluster = cluster
+            blocks = source.map(counting)
         tallies, sizes = _together(blocks)
     return Counts.of(
         tallies,

@@ -7,7 +7,7 @@ import posixpath
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import chain, groupby
+from itertools import chain, starmap
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, Self
 
@@ -21,13 +21,13 @@ from tagwright.formats.reading import reading_options, summary
 from tagwright.formats.recognition import EXTENSIONS, MODULES, format_named
 from tagwright.formats.source import Options, extension
 from tagwright.formats.streaming import write_blocks
-from tagwright.threads import Runner, in_order
 from tagwright.version import __version__
-from tagwright.workflows.cluster import runner
+from tagwright.workflows.cluster import cluster_at
 
 Paths = FilePath | Sequence[FilePath]
 Progress = Callable[[int, int], None]
 
+_FEWEST_BATCHES, _MOST_FILES_IN_A_BATCH = 50, 20
 _RECEIPTS = ".tagwright"
 _EXTENSION_OF = {format: suffix for suffix, format in reversed(EXTENSIONS.items())}
 _EXTENSION_OF |= {"doccano": ".jsonl", "prodigy": ".jsonl", "senseval": ".xml", "wsd": ".xml"}
@@ -37,6 +37,10 @@ class Work(Protocol):
     """What a job does to each block."""
 
     def __call__(self, corpus: Corpus) -> Corpus: ...
+
+    @property
+    def is_large(self) -> bool:
+        """Whether it takes too much memory for a second process to have a copy."""
 
     def prepared(self, inputs: Inputs) -> Self:
         """This work, with whatever depends on the whole input decided."""
@@ -91,8 +95,8 @@ def run_job(
     """spare: files besides the inputs that no output may replace."""
     to = format_named(to) if to else None
     spare = [*spare, *_option_files(options)]
-    with runner(scheduler) as run:
-        inputs = Inputs(paths, options, progress=progress, run=run)
+    with cluster_at(scheduler) as cluster:
+        inputs = Inputs(paths, options, progress=progress, cluster=cluster)
         # brat's own writer fills a folder with pairs of files.
         if to != "brat" and (str(output).endswith(("/", os.sep)) or files.is_folder(output)):
             return _fill_folder(work, inputs, str(output), to, spare)
@@ -130,8 +134,10 @@ class _FileJob:
     to: str | None
     recipe: str
 
-    def __call__(self, paths: tuple[str, str]) -> _Outcome | TagwrightError:
-        source, target = paths
+    def __call__(self, pairs: Sequence[tuple[str, str]]) -> list[_Outcome | TagwrightError]:
+        return list(starmap(self._make, pairs))
+
+    def _make(self, source: str, target: str) -> _Outcome | TagwrightError:
         folder, name = _split(target)
         receipt = f"{folder}/{_RECEIPTS}/{name}"
         try:
@@ -159,8 +165,10 @@ def _fill_folder(
     recipe = repr((__version__, work.fingerprint(), inputs.options, given, to))
     job = _FileJob(work, inputs.options, to, hashlib.sha256(recipe.encode()).hexdigest())
     files.make_folder(folder)
+    # A URL may name this process's own memory, and is mostly waited for.
+    inputs.in_one_process = work.is_large or any(map(files.is_url, [folder, *inputs.paths]))
     done, read_as, notes = Summary(), [], dict[str, None]()
-    for count, ((source, target), outcome) in enumerate(_outcomes(job, pairs, inputs.run), 1):
+    for count, ((source, target), outcome) in enumerate(_outcomes(job, pairs, inputs), 1):
         if isinstance(outcome, TagwrightError):
             done.failed[source] = outcome
         elif outcome.tokens is None:
@@ -176,12 +184,15 @@ def _fill_folder(
 
 
 def _outcomes(
-    job: _FileJob, pairs: Sequence[tuple[str, str]], run: Runner
+    job: _FileJob, pairs: Sequence[tuple[str, str]], inputs: Inputs
 ) -> Iterator[tuple[tuple[str, str], _Outcome | TagwrightError]]:
     """On one machine a large file has all the threads to itself, which bounds memory and lets Ctrl-C in."""
-    for is_large, group in groupby(pairs, lambda pair: run is in_order and _is_large(pair[0])):
-        own = list(group)
-        yield from zip(own, map(job, own) if is_large else run(job, own), strict=True)
+    large = dict.fromkeys(pair for pair in pairs if not inputs.cluster and _is_large(pair[0]))
+    small = [pair for pair in pairs if pair not in large]
+    size = min(len(small) // _FEWEST_BATCHES + 1, _MOST_FILES_IN_A_BATCH)
+    batches = (small[start : start + size] for start in range(0, len(small), size))
+    yield from zip(small, chain.from_iterable(inputs.runner()(job, batches)), strict=True)
+    yield from ((pair, job([pair])[0]) for pair in large)
 
 
 def _is_large(path: str) -> bool:

@@ -18,7 +18,7 @@ from tagwright.scoring import Scores, score
 from tagwright.scoring.alignment import same_words
 from tagwright.scoring.summed import SUMMED_PARTS, Indivisible, Plan, Sums, summed
 from tagwright.threads import in_order
-from tagwright.workflows.cluster import runner
+from tagwright.workflows.cluster import cluster_at
 
 if TYPE_CHECKING:
     from tagwright.taggers import Tagger
@@ -47,9 +47,9 @@ def score_files(
     options = reading_options(**{"layers": layers, **(reading or {})})
     outputs = [Inputs(path, replace(options, key=None)) for path in predicted]
     given: list[Any] = list(models) if isinstance(models, list | tuple) else [models]
-    with runner(scheduler) as run:
+    with cluster_at(scheduler) as cluster:
         return score_inputs(
-            Inputs(gold, options, run=run), outputs, list(map(load, given)), show=show, **keywords
+            Inputs(gold, options, cluster=cluster), outputs, list(map(load, given)), show=show, **keywords
         )
 
 
@@ -103,7 +103,9 @@ def _in_blocks(
         raise Indivisible
     plan = Plan.of(first, intervals=intervals)
     if predicted:
-        return summed(first, gold.run(partial(_row_sums, plan, taggings), chain([opening], rows)))
+        return summed(
+            first, (gold.cluster or in_order)(partial(_row_sums, plan, taggings), chain([opening], rows))
+        )
     return summed(first, gold.map(partial(_block_sums, plan, taggings)))
 
 
@@ -123,8 +125,8 @@ def _in_step(
     gold: Inputs, predicted: Sequence[Inputs], by_position: bool
 ) -> Iterator[tuple[Corpus, list[Corpus]]]:
     """Each block of gold, with the same sentences from each file of predictions."""
-    queues = [_Queue(each.map(_parsed, run=in_order), by_position) for each in predicted]
-    for truth, is_last in _marking_last(gold.map(_parsed, run=in_order)):
+    queues = [_Queue(each.map(_parsed, here=True), by_position) for each in predicted]
+    for truth, is_last in _marking_last(gold.map(_parsed, here=True)):
         yield truth, [queue.take(truth, is_last) for queue in queues]
 
 

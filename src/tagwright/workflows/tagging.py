@@ -96,9 +96,14 @@ class Tagging:
                 corpus = _with_confidence(corpus, name)
         return corpus
 
+    @property
+    def is_large(self) -> bool:
+        return any(tagger.settings.get("encoder") for tagger in self.taggers)
+
     def prepared(self, inputs: Inputs) -> Self:
         if any(map(looks_beyond_sentences, self.taggers)):
             inputs.hold_whole()
+        inputs.in_one_process = self.is_large
         return self
 
     def fingerprint(self) -> str:
