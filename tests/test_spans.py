@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from tagwright.errors import TagwrightError
-from tagwright.spans import SCHEMES, Spans, TaggedSpans, TagSet, encode, scheme_named
+from tagwright.schemes import SCHEMES, scheme_named
+from tagwright.spans import Spans, TaggedSpans, TagSet, encode
 
 TYPES = ["X", "Y"]
 LENGTH = 4
@@ -66,7 +67,7 @@ def test_every_layout_is_written_as_defined_and_reads_back(scheme):
     written = [tuple(tags[code] for code in row) for row in codes.reshape(-1, LENGTH)]
     assert written == [spelt(row, scheme) for row in every]
     tagged = decoded(written)
-    assert tagged.scheme() == scheme
+    assert tagged.signs.scheme() == scheme
     assert tagged.well_formed(scheme).all()
     if scheme != "IO":
         assert by_sentence(tagged.spans, len(every)) == every

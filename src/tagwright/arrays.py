@@ -6,25 +6,39 @@ from itertools import pairwise
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 Ints = NDArray[np.integer]
 Bools = NDArray[np.bool_]
 Floats = NDArray[np.floating]
 
 
-def bounds_of(groups: Sequence[Sized]) -> NDArray[np.int64]:
-    """Where each group starts once they are laid end to end, and then where the last one ends."""
-    bounds = np.zeros(len(groups) + 1, np.int64)
-    np.cumsum(np.fromiter(map(len, groups), np.int64, len(groups)), out=bounds[1:])
+def bounds_from(lengths: Ints | Bools) -> NDArray[np.int64]:
+    """Where each stretch of these lengths starts, laid end to end, and then where the last one ends."""
+    bounds = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=bounds[1:])
     return bounds
+
+
+def bounds_of(groups: Sequence[Sized]) -> NDArray[np.int64]:
+    return bounds_from(np.fromiter(map(len, groups), np.int64, len(groups)))
+
+
+def owners(lengths: Ints, dtype: DTypeLike = np.int64) -> Ints:
+    """For each item in stretches of these lengths, the number of its stretch."""
+    return np.repeat(np.arange(len(lengths), dtype=dtype), lengths)
+
+
+def count_within(flags: Bools, start: Ints, end: Ints) -> Ints:
+    running = bounds_from(flags)
+    return np.asarray(running[end] - running[start])
 
 
 def ranges(starts: Ints, lengths: Ints) -> NDArray[np.int64]:
     """The ranges of these starts and lengths, end to end."""
-    ends = np.cumsum(lengths, dtype=np.int64)
-    numbers = np.arange(ends[-1] if len(ends) else 0, dtype=np.int64)
-    numbers += np.repeat(starts - (ends - lengths), lengths)
+    bounds = bounds_from(lengths)
+    numbers = np.arange(bounds[-1])
+    numbers += np.repeat(starts - bounds[:-1], lengths)
     return numbers
 
 
@@ -33,6 +47,16 @@ def dictionary_code(strings: pl.Series) -> tuple[NDArray[np.int32], list[str]]:
     distinct = strings.unique().drop_nulls().cast(pl.String).sort()
     codes = strings.cast(pl.String).cast(pl.Enum(distinct)).to_physical().cast(pl.Int32).fill_null(-1)
     return codes.to_numpy(), distinct.to_list()
+
+
+def named(names: Sequence[str], codes: Ints) -> pl.Series:
+    """The names that codes stand for, and null for -1."""
+    return pl.Series([*names, None], dtype=pl.String).gather(codes)
+
+
+def scattered(values: pl.Series, rows: Ints | pl.Series, size: int) -> pl.Series:
+    """A column of nulls, but for these values at these rows."""
+    return values.clear(size).scatter(rows, values)
 
 
 def named_lists(names: Sequence[str], codes: Ints, bounds: Ints) -> list[list[str]]:

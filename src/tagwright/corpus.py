@@ -1,5 +1,6 @@
 """The table of tokens that every format reads into and every tagger labels."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, pairwise
@@ -9,10 +10,18 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from tagwright.arrays import Ints, bounds_of, dictionary_code, ranges
-from tagwright.errors import TagwrightError, quote
+from tagwright.arrays import (
+    Bools,
+    Ints,
+    bounds_from,
+    bounds_of,
+    owners,
+    ranges,
+    scattered,
+)
+from tagwright.errors import NoLabels, TagwrightError, quote
 from tagwright.lexicon import Lexicon
-from tagwright.spans import Spans, TaggedSpans, TagSet, encode
+from tagwright.spans import Spans, TagSet, as_tags, read_tags
 
 Kind = Literal["tags", "spans", "senses"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -75,7 +84,7 @@ class Corpus:
     @classmethod
     def from_words(cls, words: pl.Series, bounds: NDArray[np.int64]) -> Self:
         """One document of unlabelled words."""
-        sentence = np.repeat(np.arange(len(bounds) - 1, dtype=np.uint32), np.diff(bounds))
+        sentence = owners(np.diff(bounds), np.uint32)
         tokens = pl.DataFrame({"document": np.zeros_like(sentence), "sentence": sentence, "word": words})
         return cls(tokens, bounds, document_table([None], None))
 
@@ -197,26 +206,28 @@ class Corpus:
         if labels.null_count() == len(labels):
             filled = [name for name in self.layers if self.tokens[name].null_count() < len(self)]
             advice = f"Choose another with --layer: {', '.join(filled)}." if filled else "Label it first."
-            raise TagwrightError(f"the layer {layer} is empty: no token has a label. {advice}", *self.place())
+            raise NoLabels(f"the layer {layer} is empty: no token has a label. {advice}", *self.place())
         return labels
 
     def kind(self, layer: str) -> Kind:
         layer = self.layer_name(layer)
-        if declared := self.layers[layer].kind:
-            return declared
-        counts = self.tokens[layer].drop_nulls().alias("tag").value_counts()
-        tag_set = TagSet.parse(counts["tag"].to_list())
-        return "spans" if tag_set.marks_spans(counts["count"].to_numpy()) else "tags"
+        return self.layers[layer].kind or kind_of(self.tag_counts(layer))
+
+    def tag_counts(self, layer: str) -> Counter[str]:
+        return Counter(dict(self.tokens[layer].drop_nulls().alias("tag").value_counts().iter_rows()))
 
     def table(self, layer: str) -> pl.DataFrame:
         """A span or sense layer in full: see `Layer.table`."""
         layer = self.layer_name(layer)
         if (table := self.layers[layer].table) is not None:
             return table
-        codes, tags = dictionary_code(self.tokens[layer])
-        spans = TaggedSpans.decode(TagSet.parse(tags), codes, self.bounds).spans
-        labels = pl.Series(spans.types, dtype=pl.String).gather(spans.type)
-        return pl.DataFrame({"start": spans.start, "end": spans.end, "label": labels})
+        return read_tags(self.tokens[layer], self.bounds)[1].spans.table()
+
+    def label_set(self, layer: str, kind: Kind) -> list[str]:
+        """A layer's tags, span types or senses, in order."""
+        in_table = kind == "spans" or self.layers[layer].table is not None
+        labels = self.table(layer)["label"] if in_table else self.tokens[layer]
+        return labels.drop_nulls().unique().sort().to_list()
 
     def with_layer(
         self, name: str, labels: pl.Series | Sequence[str | None], layer: Layer | None = None
@@ -244,27 +255,47 @@ class Corpus:
         table = table.sort("start", "end", descending=[False, True], maintain_order=True)
         if kind == "senses":
             first = table.unique("start", keep="first", maintain_order=True)
-            labels = pl.repeat(None, len(self), dtype=pl.String, eager=True)
-            return self.with_layer(name, labels.scatter(first["start"], first["label"]), Layer(kind, table))
-        shown = table.filter(pl.col("start") >= pl.col("end").cum_max().shift(1, fill_value=0))
-        spans = Spans(shown["start"].to_numpy(), shown["end"].to_numpy(), *dictionary_code(shown["label"]))
-        codes, tags = encode(spans, self.bounds)
-        return self.with_layer(name, pl.Series(tags).gather(codes), Layer(kind, table))
+            labels = scattered(first["label"], first["start"], len(self))
+        else:
+            labels = as_tags(Spans.of(table).without_overlaps(), self.bounds)
+        return self.with_layer(name, labels, Layer(kind, table))
+
+    def touches_next(self) -> Bools:
+        """Which tokens are known to have no space after them."""
+        if "start" not in self.tokens.columns:
+            return np.zeros(len(self), np.bool_)
+        touches = (pl.col("end") == pl.col("start").shift(-1)) & (
+            pl.col("document") == pl.col("document").shift(-1)
+        )
+        return self.tokens.select(touches.fill_null(False)).to_series().to_numpy()
+
+    def phrases(self, start: Ints, end: Ints, *, as_written: bool = False) -> pl.Series:
+        """The words of each range of tokens, with a space between each two, or where the text had one."""
+        lengths = end - start
+        if (lengths == 1).all():
+            return self.words.gather(start)
+        tokens = ranges(start, lengths)
+        touching = self.touches_next()[tokens] if as_written else np.zeros(len(tokens), np.bool_)
+        touching[bounds_from(lengths)[1:][lengths > 0] - 1] = True
+        spaced = self.words.gather(tokens) + pl.Series([" ", ""]).gather(touching.view(np.uint8))
+        words = pl.DataFrame({"owner": owners(lengths), "word": spaced})
+        texts = words.group_by("owner", maintain_order=True).agg(pl.col("word").str.join(""))
+        return scattered(texts["word"], texts["owner"], len(start)).fill_null("")
 
     def by_character(self) -> "Corpus":
         """Unlabelled raw text, with each character as a token."""
         lengths = self.words.str.len_chars().to_numpy()
         start = ranges(self.tokens["start"].to_numpy(), lengths)
         tokens = self.tokens.with_columns(pl.col("word").str.split("")).explode("word")
-        bounds = np.append(0, np.cumsum(lengths, dtype=np.int64))[self.bounds]
+        bounds = bounds_from(lengths)[self.bounds]
         return replace(self, tokens=tokens.with_columns(start=start, end=start + 1), bounds=bounds)
 
     def take(self, sentences: Ints) -> "Corpus":
         """The given sentences, in the given order, as a corpus of their own."""
         lengths = np.diff(self.bounds)[sentences]
-        bounds = np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64)
+        bounds = bounds_from(lengths)
         rows = ranges(self.bounds[sentences], lengths)
-        numbers = np.repeat(np.arange(len(lengths), dtype=np.uint32), lengths)
+        numbers = owners(lengths, np.uint32)
         moves = pl.DataFrame({"start": rows, "shift": np.arange(len(rows)) - rows})
 
         def moved(layer: Layer) -> Layer:
@@ -277,6 +308,14 @@ class Corpus:
         tokens = self.tokens[rows].with_columns(sentence=numbers)
         layers = {name: moved(layer) for name, layer in self.layers.items()}
         return Corpus(tokens, bounds, self.documents, layers, self.usual_layer)
+
+
+def kind_of(tags: Counter[str]) -> Kind:
+    """What a column holds, to judge by how often each of its tags occurs."""
+    distinct = sorted(tags)
+    return (
+        "spans" if TagSet.parse(distinct).marks_spans(np.array([tags[tag] for tag in distinct])) else "tags"
+    )
 
 
 def document_table(names: Iterable[str | None], path: str | None) -> pl.DataFrame:

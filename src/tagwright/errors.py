@@ -15,6 +15,10 @@ class TagwrightError(ValueError):
         super().__init__(f"{place}: {message}" if place else message)
 
 
+class NoLabels(TagwrightError):
+    """There is nothing to judge here, though a later block of the same input may have something."""
+
+
 def describe_place(path: str | None, line: int | None) -> str:
     """`file:line`, or as much of it as is known."""
     if line is None:

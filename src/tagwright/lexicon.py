@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from tagwright.arrays import composed, dictionary_code
+from tagwright.arrays import composed, dictionary_code, named
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +34,12 @@ class Lexicon:
             pl.col("count").sum(), pl.col("label").drop_nulls().first()
         )
 
+    @cached_property
+    def labels(self) -> pl.DataFrame:
+        """A row per `label` with its `count`, commonest first."""
+        totals = self.table.drop_nulls("label").group_by("label").agg(pl.col("count").sum())
+        return totals.sort("count", "label", descending=[True, False])
+
     def look_up(self, words: pl.Series) -> pl.DataFrame:
         """For each word, its training `count` (0 if unknown) and its most frequent `label`."""
         asked = _spelt(words).alias("word").to_frame()
@@ -54,9 +60,7 @@ class Lexicon:
     def restore(cls, labels: list[str], arrays: Mapping[str, NDArray[Any]]) -> Self:
         table = {
             "word": pl.Series([arrays["lexicon_words"].tobytes().decode()]).str.split("\0")[0],
-            "label": pl.Series([*labels, None], dtype=pl.String).gather(
-                arrays["lexicon_labels"].astype(np.int64).ravel()
-            ),
+            "label": named(labels, arrays["lexicon_labels"].astype(np.int64).ravel()),
             "count": pl.Series(arrays["lexicon_counts"].astype(np.uint32).ravel()),
         }
         return cls(pl.DataFrame(table))

@@ -1,48 +1,29 @@
-"""Tag schemes to spans and back."""
+"""Tags to spans and back."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, Self, get_args
+from functools import cached_property
+from typing import Self
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
-from tagwright.arrays import Bools, Ints, ranges
-from tagwright.errors import TagwrightError
-
-Scheme = Literal["IOB2", "IOB1", "IOE2", "IOE1", "BIOES", "BILOU", "BMES", "IO"]
-SCHEMES: tuple[Scheme, ...] = get_args(Scheme)
+from tagwright.arrays import Bools, Ints, dictionary_code, named, ranges
+from tagwright.schemes import LETTERS, RIVALS, Scheme, Signs
 
 # A token's role in a span, however its scheme spells that.
 OUTSIDE, BEGIN, INSIDE, END, SINGLE = range(5)
 UNTYPED = ""
+# As a span's type, in a renaming or a correction, this says that there is no span.
+NO_SPAN = "O"
 
 _ROLE_OF = {"B": BEGIN, "I": INSIDE, "M": INSIDE, "E": END, "L": END, "S": SINGLE, "U": SINGLE}
 _OUTSIDE_SPELLINGS = ("O", "o", "0")
-# The letters for a span's first, middle and last token, and for a span of one token.
-LETTERS: dict[Scheme, str] = {
-    "IOB2": "BIIB",
-    "IOB1": "IIII",
-    "IOE2": "IIEE",
-    "IOE1": "IIII",
-    "BIOES": "BIES",
-    "BILOU": "BILU",
-    "BMES": "BMES",
-    "IO": "IIII",
-}
 _PREFIXED = re.compile(r"(?P<letter>[BIMELSU])(?:(?P<joint>[-_:.])(?P<type>.+))?", re.IGNORECASE)
 _SUFFIXED = re.compile(r"(?P<type>.+)(?P<joint>[-_])(?P<letter>[BIMELSU])", re.IGNORECASE)
-
-
-def scheme_named(name: str) -> Scheme:
-    wanted = {"BIO": "IOB2", "IOB": "IOB2", "IOBES": "BIOES", "BIOUL": "BILOU"}.get(
-        name.upper(), name.upper()
-    )
-    for scheme in SCHEMES:
-        if scheme == wanted:
-            return scheme
-    raise TagwrightError(f"unknown scheme {name!r}. Choose from {', '.join(SCHEMES)}.")
 
 
 @dataclass(frozen=True)
@@ -71,8 +52,21 @@ class Spans:
     type: Ints
     types: list[str]
 
+    @classmethod
+    def of(cls, table: pl.DataFrame) -> Self:
+        """From rows of `start`, `end` and `label`."""
+        return cls(table["start"].to_numpy(), table["end"].to_numpy(), *dictionary_code(table["label"]))
+
+    def table(self) -> pl.DataFrame:
+        return pl.DataFrame({"start": self.start, "end": self.end, "label": named(self.types, self.type)})
+
     def __len__(self) -> int:
         return len(self.start)
+
+    def without_overlaps(self) -> "Spans":
+        """Those that no earlier or longer one overlaps, which a column of tags can show."""
+        spans = self.where(np.lexsort((-self.end, self.start)))
+        return spans.where(spans.start >= np.append(0, np.maximum.accumulate(spans.end))[:-1])
 
     def where(self, keep: Bools | Ints) -> "Spans":
         return Spans(self.start[keep], self.end[keep], self.type[keep], self.types)
@@ -189,17 +183,17 @@ class TaggedSpans:
 
     def well_formed(self, scheme: Scheme) -> Bools:
         """Which spans are spelt as `scheme` demands. The others exist only by repair."""
-        first, last, spans = self.first_role, self.last_role, self.spans
+        first, last = self.first_role, self.last_role
         match scheme:
             case "IOB2":
                 valid = (first == BEGIN) & (last < END)
             case "IOE2":
                 valid = (last == END) & (first != BEGIN)
             case "IOB1":
-                parted = (first == BEGIN) & spans.follows_same_type(self.bounds)
+                parted = (first == BEGIN) & self._follows
                 valid = ((first == INSIDE) | parted) & (last < END)
             case "IOE1":
-                parted = (last == END) & spans.precedes_same_type(self.bounds)
+                parted = (last == END) & np.roll(self._follows, -1)
                 valid = ((last == INSIDE) | parted) & (first != BEGIN)
             case "IO":
                 valid = (first == INSIDE) & (last == INSIDE)
@@ -207,18 +201,27 @@ class TaggedSpans:
                 valid = (first == SINGLE) | ((first == BEGIN) & (last == END))
         return np.asarray(valid, np.bool_)
 
-    def scheme(self) -> Scheme:
-        """The scheme that has these letters and needs the fewest repairs."""
-        if self.letters & {"L", "U"}:
-            return "BILOU"
-        if "M" in self.letters:
-            return "BMES"
-        if "S" in self.letters or self.letters >= {"B", "E"}:
-            return "BIOES"
-        if len(self.spans) and self.letters <= {"I"}:
-            return "IO"
-        rivals: tuple[Scheme, Scheme] = ("IOE2", "IOE1") if "E" in self.letters else ("IOB2", "IOB1")
-        return max(rivals, key=lambda scheme: int(self.well_formed(scheme).sum()))
+    @cached_property
+    def _follows(self) -> Bools:
+        return self.spans.follows_same_type(self.bounds)
+
+    @cached_property
+    def signs(self) -> Signs:
+        repairs = Counter({scheme: int((~self.well_formed(scheme)).sum()) for scheme in RIVALS})
+        return Signs(self.letters, len(self.spans), repairs)
+
+
+def read_tags(tags: pl.Series, bounds: Ints) -> tuple[TagSet, TaggedSpans]:
+    codes, distinct = dictionary_code(tags)
+    tag_set = TagSet.parse(distinct)
+    return tag_set, TaggedSpans.decode(tag_set, codes, bounds)
+
+
+def as_tags(
+    spans: Spans, bounds: Ints, scheme: Scheme = "IOB2", spelling: Spelling | None = None
+) -> pl.Series:
+    codes, tags = encode(spans, bounds, scheme, spelling)
+    return named(tags, codes)
 
 
 def encode(

@@ -163,7 +163,7 @@ def test_a_block_is_parsed_with_the_layout_of_its_file():
 
 
 def test_long_sentences_and_words_are_read(saved):
-    corpus = tw.read(saved("x" * 10_000 + "\tNOUN\n" + "a\tDET\n" * 100_000))
+    corpus = tw.read(saved("x" * 10_000 + "\tB-PER\n" + "a\tO\n" * 100_000))
     assert (len(corpus), corpus.sentence_count, len(corpus.words[0])) == (100_001, 1, 10_000)
 
 

@@ -6,7 +6,7 @@ import pytest
 
 import tagwright as tw
 from tagwright.formats.conversion import convert
-from tagwright.spans import SCHEMES
+from tagwright.schemes import SCHEMES
 
 WORDS = [
     ["=1+1", "-", "007", '"', "a,b", "NA", "#", "'=x", "_x0041_"],

@@ -57,14 +57,80 @@ def test_other_words_are_refused_at_their_line(cli, in_blocks, folder, tmp_path,
     assert found.err.splitlines()[-1].split(". Tag")[0] == expected.err.splitlines()[-1].split(". They")[0]
 
 
-def test_other_tokens_schemes_and_parts_are_scored_whole(same, folder, corpus, tmp_path):
+def test_other_tokens_and_lists_of_mistakes_are_scored_whole(same, folder, tmp_path):
     head, _, tail = (folder / "one.tsv").read_text().rpartition("Then\tADV\tO\n")
     (tmp_path / "recut.tsv").write_text(head + "Th\tADV\tO\nen\tADV\tO\n" + tail)
     assert "tokenised" in same("score", folder / "gold.conllu", tmp_path / "recut.tsv", whole=True).err
-    late = corpus.tokens["ner"].scatter(len(corpus) - 1, "S-PER")
-    tw.write(corpus.with_layer("ner", late), tmp_path / "late.tsv")
-    same("score", folder / "gold.conllu", tmp_path / "late.tsv", "--layer", "ner", whole=True)
-    same("score", folder / "gold.conllu", folder / "one.tsv", "--show", "confusions", whole=True)
+    same("score", folder / "gold.conllu", folder / "one.tsv", "--show", "mistakes", whole=True)
+
+
+@pytest.mark.parametrize("layer", ["upos", "ner"])
+@pytest.mark.parametrize("options", [[], ["--json", "--show", "confusion,confusions,known,evidence"]])
+def test_confusions_and_evidence(same, folder, models, layer, options):
+    assert "rule" in same("score", folder / "gold.conllu", "-m", models[layer], *options).out
+
+
+@pytest.fixture(scope="module")
+def late(tmp_path_factory, corpus):
+    """Files whose first blocks mislead: about their scheme, their kind, or their having labels at all."""
+    folder, token, ner = tmp_path_factory.mktemp("late"), pl.int_range(pl.len()), pl.col("ner")
+    early, iob1 = token < 0.7 * len(corpus), tw.convert(corpus, scheme="IOB1").tokens["ner"]
+    bare = ner.str.replace("^[BI]-", "")
+    columns = {
+        "iob2": ner,
+        "iob1": pl.when(early).then(ner.str.replace("^B", "I")).otherwise(iob1),
+        "bioes": pl.when(early).then(ner).otherwise(tw.convert(corpus, scheme="BIOES").tokens["ner"]),
+        "unlabelled": pl.when(~early).then(ner),
+        "bare": pl.when(token < 0.3 * len(corpus)).then("upos").otherwise(bare),
+    }
+    for name, column in columns.items():
+        rows = corpus.tokens.select("sentence", "word", ner=column)
+        rows.write_csv(folder / f"{name}.tsv", separator="\t", quote_style="never")
+    return folder
+
+
+@pytest.mark.parametrize("gold", ["iob2", "iob1", "bioes", "unlabelled"])
+@pytest.mark.parametrize("predicted", ["iob1", "bioes"])
+def test_the_whole_decides_the_scheme(same, late, folder, gold, predicted):
+    options = ["--train", folder / "train.tsv", "--show", "baseline", "--json"]
+    same("score", late / f"{gold}.tsv", late / f"{predicted}.tsv", *options)
+
+
+def test_spans_are_refused_by_the_scheme_of_the_whole(same, cli, in_blocks, late):
+    assert "scheme:IOB1" in same("score", late / "iob1.tsv", late / "iob1.tsv", "--repair", "refuse").out
+    arguments = "score", late / "iob2.tsv", late / "bioes.tsv", "--repair", "refuse"
+    expected = cli(*arguments).err.splitlines()[-1].partition(" span (")[0]
+    with in_blocks():
+        assert cli(*arguments).err.splitlines()[-1].startswith(expected)
+    assert "not a well-formed BIOES" in expected
+
+
+@pytest.mark.parametrize("name", ["iob1", "unlabelled", "bare"])
+def test_the_whole_decides_what_to_count_and_convert(same, late, name):
+    assert json.loads(same("count", late / f"{name}.tsv", "--json").out)["kind"] == "spans"
+    same("convert", late / f"{name}.tsv", "-", "--rename", "PER=PERSON")
+    same("convert", late / f"{name}.tsv", "-", "--scheme", "BILOU")
+
+
+def test_the_whole_decides_the_kind_to_score(same, late):
+    assert "kind:spans" in same("score", late / "bare.tsv", late / "bare.tsv", whole=True).out
+
+
+@pytest.mark.parametrize("layer", ["upos", "ner"])
+def test_other_sentence_breaks_and_other_words(same, folder, tmp_path, layer):
+    text = (folder / "one.tsv").read_text()
+    (tmp_path / "moved.tsv").write_text(text.replace("\n\nThen\tADV\tO\n", "\nThen\tADV\tO\n\n"))
+    (tmp_path / "respelt.tsv").write_text(text.replace("café", "cafe"))
+    gold, options = folder / "gold.conllu", ["--layer", layer, "--json"]
+    assert "breaks differ" in same("score", gold, tmp_path / "moved.tsv", *options).err
+    assert "unlike gold's" in same("score", gold, tmp_path / "respelt.tsv", "--by-position", *options).err
+
+
+def test_a_folder_that_starts_with_unlabelled_files_is_not_half_counted(in_blocks, make, tmp_path):
+    tw.write(make(3000), tmp_path / "a.txt", format="text")
+    tw.write(make(30), tmp_path / "b.tsv")
+    with in_blocks(), pytest.raises(tw.TagwrightError, match=r"a\.txt: it has no layer ner"):
+        tw.count(tmp_path)
 
 
 def test_outcomes_that_were_not_kept_are_not_made_up(in_blocks, folder):

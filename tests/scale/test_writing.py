@@ -117,3 +117,18 @@ def test_the_crf_shared_by_threads(same, make, corpus, tmp_path):
     found = same("tag", *saved(corpus, tmp_path, "jsonl"), "-m", tmp_path / "crf.model", "--confidence")
     first = json.loads(found.out.splitlines()[0])
     assert all(0 <= float(value) <= 1 for value in first["upos_confidence"])
+
+
+@pytest.mark.parametrize("stops", [True, False])
+def test_a_list_of_words_with_no_sentence_breaks(same, make, models, tmp_path, stops):
+    words = [word for word in make(4000).words if stops or word != "."]
+    (tmp_path / "words.txt").write_text("\n".join(words), encoding="utf-8")
+    found = same("tag", tmp_path / "words.txt", "-m", models["upos"], "--to", "conllu")
+    assert found.out.count("# sent_id") == (4000 if stops else -(-len(words) // 10_000))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_raw_text_on_one_line(same, make, models, tmp_path, encoding):
+    text = " ".join(make(4000).words).replace(" .", ".")
+    (tmp_path / "line.txt").write_text(text, encoding=encoding)
+    same("tag", tmp_path / "line.txt", "-m", models["upos"], "--to", "conllu", "--encoding", encoding)

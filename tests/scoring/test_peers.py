@@ -96,4 +96,4 @@ def test_the_wnut17_submissions_get_their_published_scores(data):
         tw.score(gold, *outputs)
     result = tw.score(gold, *outputs, names=list(published), by_position=True, resamples=200)
     assert {system.name: round(100 * system.micro.f1, 2) for system in result.systems} == published
-    assert "mic-cis: scored by position, with 1,283 words unlike gold's." in result.notes
+    assert "mic-cis: scored by position. Words unlike gold's: 1,283." in result.notes

@@ -55,7 +55,7 @@ def audit(
     if correcting.merge is not None:
         name = corpus.layer_name(layer)
         kind = kind or corpus.kind(name)
-        correcting.apply(corpus, name, kind, auditing.labels_in(corpus, name, kind))
+        correcting.apply(corpus, name, kind, corpus.label_set(name, kind))
         return
     with progress_bar("Cross-validating") as progress:
         result = auditing.audit(

@@ -13,7 +13,6 @@ from tagwright.entities import Aliases, Counts
 from tagwright.entities.counts import TOP, ChartKind
 from tagwright.errors import TagwrightError, quote
 from tagwright.files import check_output
-from tagwright.formats.outline import filled_layers
 from tagwright.report.chart import chart_format
 from tagwright.report.counts import View, mentions_table
 from tagwright.report.tables import lay_out
@@ -89,10 +88,6 @@ def count(
     with working_on("Counting", inputs):
         if mentions is not None or report or (plot and chart == "positions"):
             inputs.hold_whole()
-        if tagger is None and not filled_layers(inputs.first.corpus):
-            note(
-                f"There are no labels here, so {counting.default_model(layer, reading.language)} gives them."
-            )
         counts = counting.count(
             inputs,
             tagger,
@@ -102,6 +97,8 @@ def count(
             types=listed(type),
             scheduler=scheduler,
         )
+    for remark in counts.notes:
+        note(remark)
     if unused := sorted(set(known.identifiers.values()) - set(counts.forms["id"])):
         note(f"{aliases}: {len(unused):,} of its identifiers went unused, such as {quote(unused[0])}.")
     if mentions is not None:

@@ -92,9 +92,12 @@ class Showing:
         return listed(self.show) + ["mistakes"] * (filtered or (self.limit is not None and not self.show))
 
     @property
+    def saves(self) -> bool:
+        return self.outcomes is not None or self.report is not None
+
+    @property
     def uses_evidence(self) -> bool:
-        saves = self.outcomes is not None or self.report is not None
-        return saves or bool({"evidence", "mistakes", "all"} & set(self.parts))
+        return self.saves or bool({"evidence", "mistakes", "all"} & set(self.parts))
 
     def check(self, inputs: Sequence[str | None]) -> None:
         """Refuse bad options before the work begins."""

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from tagwright.errors import TagwrightError
 from tagwright.files import STANDARD_STREAM
 from tagwright.report.terminal import printable
+from tagwright.wording import counted
 
 if TYPE_CHECKING:
     from tagwright.formats.blocks import Inputs
@@ -26,11 +27,9 @@ def conclude(done: "Summary", output: str) -> None:
     """Say what a job wrote, and fail if any input did."""
     for remark in done.notes:
         note(remark)
-    files = (
-        "" if done.written == [output] else f" in {len(done.written):,} file{'s' * (len(done.written) > 1)}"
-    )
+    files = "" if done.written == [output] else f" in {counted(len(done.written), 'file')}"
     if done.written and output != STANDARD_STREAM:
-        note(f"Wrote {done.tokens:,} token{'s' * (done.tokens != 1)}{files} to {output}.")
+        note(f"Wrote {counted(done.tokens, 'token')}{files} to {output}.")
     if done.skipped:
         note(f"Files in {output} that were up to date: {len(done.skipped):,}.")
     for error in done.failed.values():

@@ -61,7 +61,7 @@ def score(
             truth,
             outputs,
             taggers,
-            show=[*showing.parts, *["all"] * showing.uses_evidence],
+            show=[*showing.parts, *["all"] * showing.saves],
             evidence=[_shows_evidence(tagger, showing) for tagger in taggers],
             predicted_layer=predicted_layer,
             train=training,

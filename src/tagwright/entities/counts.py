@@ -14,7 +14,7 @@ import polars as pl
 from tagwright.corpus import Corpus, Kind
 from tagwright.entities import grouping
 from tagwright.entities.aliases import Aliases, reassigned, write_aliases
-from tagwright.entities.mentions import find_mentions, phrases
+from tagwright.entities.mentions import find_mentions
 from tagwright.errors import TagwrightError, quote
 from tagwright.files import FilePath
 
@@ -48,6 +48,7 @@ class Counts:
     sizes: pl.DataFrame
     forms: pl.DataFrame
     labelled: Callable[[], Corpus]
+    notes: Sequence[str]
 
     @classmethod
     def of(
@@ -61,6 +62,7 @@ class Counts:
         language: str | None,
         aliases: Aliases,
         types: Sequence[str] = (),
+        notes: Sequence[str] = (),
     ) -> Self:
         """Group the forms in the tallies of a layer, or of only the given types of it."""
         if types:
@@ -78,7 +80,7 @@ class Counts:
         forms = forms.sort("count", "form", "type", descending=[True, False, False])
         identifiers = forms.drop("count").cast(pl.Categorical)
         tallies = tallies.join(identifiers, on=["form", "type"])
-        return cls(layer, kind, language, tallies, sizes, forms, labelled)
+        return cls(layer, kind, language, tallies, sizes, forms, labelled, notes)
 
     @cached_property
     def tokens(self) -> int:
@@ -156,8 +158,8 @@ class Counts:
         return mentions.with_columns(
             path=self.corpus.documents["path"].gather(document),
             line=line,
-            left=phrases(self.corpus, np.maximum(start - width, edges[document]), start),
-            right=phrases(self.corpus, end, np.minimum(end + width, edges[document + 1])),
+            left=self.corpus.phrases(np.maximum(start - width, edges[document]), start, as_written=True),
+            right=self.corpus.phrases(end, np.minimum(end + width, edges[document + 1]), as_written=True),
         ).select("id", "type", "path", "line", "left", "form", "right")
 
     def to_dict(self) -> dict[str, Any]:

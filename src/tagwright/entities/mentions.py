@@ -1,11 +1,9 @@
 """The labelled stretches of a corpus, with their words as they were written."""
 
-import numpy as np
 import polars as pl
 
-from tagwright.arrays import Ints, composed
+from tagwright.arrays import composed
 from tagwright.corpus import Corpus
-from tagwright.formats.text import touches_next
 
 
 def find_mentions(corpus: Corpus, layer: str) -> pl.DataFrame:
@@ -20,7 +18,8 @@ def find_mentions(corpus: Corpus, layer: str) -> pl.DataFrame:
         if kind == "senses":
             # A word that has several right senses is still one mention: the layer's column shows the first.
             found = found.unique("start", keep="first", maintain_order=True)
-        found = found.with_columns(form=phrases(corpus, found["start"].to_numpy(), found["end"].to_numpy()))
+        edges = found["start"].to_numpy(), found["end"].to_numpy()
+        found = found.with_columns(form=corpus.phrases(*edges, as_written=True))
     found = found.drop_nulls("type")
     return found.with_columns(composed(found["form"]), corpus.tokens["document"].gather(found["start"]))
 
@@ -28,17 +27,3 @@ def find_mentions(corpus: Corpus, layer: str) -> pl.DataFrame:
 def tally(corpus: Corpus, layer: str) -> pl.DataFrame:
     """The `count` of each `form` and `type` in each `document`."""
     return find_mentions(corpus, layer).group_by("document", "form", "type").len("count")
-
-
-def phrases(corpus: Corpus, start: Ints, end: Ints) -> pl.Series:
-    """The words of each range of tokens, with a space where the text had any white space."""
-    members = pl.DataFrame({"start": start, "end": end}).select(token=pl.int_ranges("start", "end"))
-    members = members.with_row_index().explode("token").drop_nulls()
-    token = members["token"].to_numpy()
-    gap = pl.Series([" ", ""]).gather(touches_next(corpus)[token].astype(np.uint8))
-    joined = (
-        members.with_columns(word=corpus.words.gather(token) + gap)
-        .group_by("index")
-        .agg(pl.col("word").str.join("").str.strip_suffix(" "))
-    )
-    return pl.repeat("", len(start), eager=True).scatter(joined["index"], joined["word"])

@@ -7,12 +7,12 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from tagwright.arrays import Ints
+from tagwright.arrays import Ints, ranges
 from tagwright.corpus import Corpus, Layer
 from tagwright.errors import TagwrightError
 from tagwright.formats import roles
 from tagwright.formats.grid import MISSING, Edit, Grid
-from tagwright.formats.layout import DOCUMENT_MARK, MARKUP, METADATA, Layout, Sample, work_out
+from tagwright.formats.layout import DOCUMENT_MARK, LONG_SENTENCE, MARKUP, METADATA, Layout, Sample, work_out
 from tagwright.formats.outline import Outline
 from tagwright.formats.source import (
     SAMPLE_BYTES,
@@ -23,6 +23,7 @@ from tagwright.formats.source import (
     joined,
     refuse_characters,
 )
+from tagwright.wording import counted
 
 NEW_DOCUMENT = (
     rf"^(?:{DOCUMENT_MARK}|#\s*(?:newdoc\b|(?:\w+:)?document_id\s*=|begin document)|\s*<(?:text|doc)[ >])"
@@ -31,10 +32,10 @@ _DOCUMENT_NAME = r"""^#.*?id\s*=\s*(.*\S)|\sid=["']([^"']*)"""
 # A spreadsheet would run these, so CSV has them behind an apostrophe. Any already so get one more.
 _FORMULA = r"'*(?:[=@].|[-+].*[\p{L}(=|]|[-+].*\d[-+*/^&])"
 LIKE_FORMULA = f"^{_FORMULA}"
-_LONG_SENTENCE = 500
 _ODD_ROWS = {"row": pl.Int64, "line": pl.String, "breaks": pl.Boolean, "remark": pl.Boolean}
 # TreeTagger's tags for the end of a sentence.
 _FINAL_STOPS = ["SENT", "$.", "FS"]
+_STOP, _LONGEST_GUESSED_SENTENCE = r"^\p{Sentence_Terminal}+$", 10_000
 _SENTENCE_MARKUP = r"^\s*</?(?:s|p|sentence)[ >]"
 
 
@@ -46,22 +47,35 @@ def parse(content: Content, layout: Layout) -> Corpus:
     table = grid.columns(rows, places)
     if layout.format == "csv" and b"'" in content.data:
         table = table.with_columns(map(_unguarded, table))
-    starts = np.searchsorted(rows, np.concatenate([empty, odd["row"].filter(odd["breaks"])]))
+    starts: Ints = np.searchsorted(rows, np.concatenate([empty, odd["row"].filter(odd["breaks"])]))
     if layout.format == "vertical" and layout.usual_layer and not ((starts > 0) & (starts < len(rows))).any():
         starts = table[layout.usual_layer].is_in(_FINAL_STOPS).arg_true().to_numpy() + 1
+    notes = []
+    if layout.unbroken and not (layout.format == "vertical" and len(starts)):
+        starts = _guessed_starts(table[roles.WORD], starts)
+        notes.append("it has no sentence breaks, so a sentence is taken to end at each stop (. ! ?).")
     documents = document_starts(rows, odd["row"].to_numpy(), odd["line"])
     corpus = from_table(
         content.name, table, grid.line_numbers(rows), starts, documents, layout.names, layout.usual_layer
     )
     extras = ["comment or XML lines"] * odd["remark"].any()
     extras += ["columns that are not layers"] * bool({roles.IGNORED, roles.MISC} & set(layout.names))
-    unbroken = corpus.sentence_count == 1 and len(corpus) > _LONG_SENTENCE
-    notes = ["it has no sentence breaks, so it is one sentence."] * unbroken
-    rewrite = partial(_rewrite, content, layout, rows)
+    if corpus.sentence_count == 1 and len(corpus) > LONG_SENTENCE and not notes:
+        notes = ["it has no sentence breaks, so it is one sentence."]
+    rewrite = partial(_rewrite, content, layout, rows, table)
     shape = (layout.separator, layout.names, layout.quoted and layout.format != "csv")
     return Original(layout.format, corpus, rewrite, content.coding, extras, layout.heading, shape).attached(
         layout.describe(), *notes
     )
+
+
+def _guessed_starts(words: pl.Series, marked: Ints) -> Ints:
+    """After each run of stops; and, so that a bare list of words can be cut too, now and then without one."""
+    is_stop = words.str.contains(_STOP).to_numpy()
+    starts = np.union1d(np.flatnonzero(is_stop[:-1] & ~is_stop[1:]) + 1, [0, *marked, len(words)])
+    pieces = -(-np.diff(starts) // _LONGEST_GUESSED_SENTENCE)
+    steps = ranges(np.zeros_like(pieces), pieces) * _LONGEST_GUESSED_SENTENCE
+    return np.asarray(np.repeat(starts[:-1], pieces) + steps)
 
 
 def _classify(grid: Grid, layout: Layout) -> tuple[Ints, Ints, pl.DataFrame]:
@@ -115,8 +129,7 @@ def _header_row(grid: Grid, layout: Layout) -> int:
 
 
 def ragged_complaint(count: int, width: int) -> str:
-    found = "1 column" if count == 1 else f"{count} columns"
-    return f"has {found}, not {width}. Mend the row; write {MISSING} for a missing label."
+    return f"has {counted(count, 'column')}, not {width}. Mend the row; write {MISSING} for a missing label."
 
 
 def document_starts(tokens: Ints, rows: Ints, lines: pl.Series) -> dict[int, str | None]:
@@ -161,7 +174,9 @@ def changes(column: pl.Series) -> Ints:
     return filled.ne_missing(filled.shift()).arg_true().to_numpy().astype(np.int64)
 
 
-def _rewrite(content: Content, layout: Layout, rows: Ints, corpus: Corpus, changed: Sequence[str]) -> bytes:
+def _rewrite(
+    content: Content, layout: Layout, rows: Ints, before: pl.DataFrame, corpus: Corpus, changed: Sequence[str]
+) -> bytes:
     grid = Grid(content, layout.separator, quoted=layout.quoted)
     separator = layout.separator or ("\t" if b"\t" in content.data[:SAMPLE_BYTES] else " ")
     quoting = layout.quoted or layout.format in ("csv", "xlsx")
@@ -170,10 +185,11 @@ def _rewrite(content: Content, layout: Layout, rows: Ints, corpus: Corpus, chang
     last = len(layout.names) - 1
     edits = []
     for name in sorted(changed, key=lambda name: name not in layout.names):
-        labels, targets = (
-            corpus.tokens[name].fill_null("" if layout.separator in (",", ";") else MISSING),
-            rows,
-        )
+        labels, targets = corpus.tokens[name], rows
+        if name in layout.names:
+            differs = labels.ne_missing(before[name])
+            labels, targets = labels.filter(differs), rows[differs.to_numpy()]
+        labels = labels.fill_null("" if layout.separator in (",", ";") else MISSING)
         if name not in layout.names and layout.heading and content.first_line == 1:
             labels, targets = pl.Series([name]).append(labels), np.append(_header_row(grid, layout), rows)
         if layout.format == "csv":

@@ -155,10 +155,7 @@ def _rewrite(
 def write(corpus: Corpus, format: str) -> bytes:
     layers = filled_layers(corpus)
     refuse_characters(corpus, ["word", *layers], "\t\r\n", "CoNLL-U")
-    joins_next = pl.repeat(False, pl.len())
-    if "start" in corpus.tokens.columns:
-        touches = pl.col("start").shift(-1) == pl.col("end")
-        joins_next = (touches & (pl.col("document").shift(-1) == pl.col("document"))).fill_null(False)
+    joins_next = pl.lit(pl.Series(corpus.touches_next()))
     tokens = corpus.tokens.with_columns(
         _misc=pl.when(joins_next).then(pl.lit("SpaceAfter=No")),
         _spaced=pl.col("word") + pl.when(joins_next).then(pl.lit("")).otherwise(pl.lit(" ")),

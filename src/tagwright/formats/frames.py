@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from tagwright.arrays import Ints
+from tagwright.arrays import Ints, scattered
 from tagwright.corpus import Corpus
 from tagwright.errors import TagwrightError, quote
 from tagwright.files import check_unpacked
@@ -150,7 +150,7 @@ def _rewrite_rows(
     frame: pl.DataFrame, rows: Ints, keys: dict[str, str], corpus: Corpus, changed: Sequence[str]
 ) -> bytes:
     for name in changed:
-        labels = pl.repeat(None, frame.height, dtype=pl.String, eager=True).scatter(rows, corpus.tokens[name])
+        labels = scattered(corpus.tokens[name], rows, frame.height)
         frame = frame.with_columns(labels.alias(keys.get(name, name)))
     return _parquet(frame)
 

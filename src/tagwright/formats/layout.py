@@ -18,6 +18,7 @@ from tagwright.formats.roles import Column
 from tagwright.formats.source import SAMPLE_BYTES, Content, Options, extension
 
 MAX_COLUMNS = 1_000
+LONG_SENTENCE = 500
 SEPARATORS = {"tab": "\t", "space": None, "comma": ",", "semicolon": ";", "bar": "|"}
 
 # These two are also matched by Polars, on the whole file.
@@ -40,6 +41,7 @@ class Layout:
     separator: None for any run of spaces and tabs.
     names: each column's role or layer.
     heading: the number of lines up to and including the header, which is 0 if there is none.
+    unbroken: nothing marks its sentences, and it has no spans that a guess at them could cut.
     """
 
     format: str
@@ -48,6 +50,7 @@ class Layout:
     usual_layer: str | None
     quoted: bool = False
     heading: int = 0
+    unbroken: bool = False
 
     def describe(self) -> str:
         parted = next((name for name, mark in SEPARATORS.items() if mark == self.separator), self.separator)
@@ -310,9 +313,22 @@ def work_out(content: Content, sample: Sample, options: Options) -> Layout:
     layout = Layout(
         format, sample.separator, names, roles.usual_layer(names, columns), sample.quoted, sample.heading
     )
+    layout = replace(layout, unbroken=_is_unbroken(content, sample, names))
     if len(names) == 1 and format != "csv":
         return replace(layout, separator="\t", quoted=False)
     return _as_vertical(layout, columns, named=bool(header or options.columns))
+
+
+def _is_unbroken(content: Content, sample: Sample, names: Sequence[str]) -> bool:
+    rows, lines = len(sample.rows), content.sample[sample.heading :]
+    if rows <= LONG_SENTENCE or {roles.SENTENCE, roles.INDEX, roles.MISC} & set(names):
+        return False
+    # Empty rows may pad the file's two ends.
+    inner = "\n".join(lines).strip(f" \t\r\n{sample.separator or ''}").count("\n") + 1
+    layers = (column for name, column in zip(names, sample.columns, strict=False) if roles.is_layer(name))
+    return inner == rows and not any(
+        column.span_types is not None or "O" in column.counts for column in layers
+    )
 
 
 def _as_vertical(layout: Layout, columns: Sequence[Column], *, named: bool) -> Layout:

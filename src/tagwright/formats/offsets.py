@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import polars as pl
 
-from tagwright.arrays import Bools, Ints
+from tagwright.arrays import Bools, Ints, owners
 from tagwright.corpus import Corpus, document_table
 from tagwright.errors import TagwrightError, quote
 from tagwright.formats.source import assemble, no_words
@@ -79,7 +79,7 @@ def from_texts(
     firsts = np.searchsorted(start, base)
     if not len(start):
         raise no_words(path)
-    owner = np.repeat(np.arange(len(texts)), np.diff(firsts))
+    owner = owners(np.diff(firsts))
     stays_whole = (np.diff(firsts) < whole_below) & np.array(["\n" not in text for text in texts])
     tables = {name: _token_spans(frame, start, end, notes) for name, frame in marks.items()}
     breaks = breaks[~stays_whole[owner[breaks]] & ~_inside_spans(list(tables.values()), len(start))[breaks]]

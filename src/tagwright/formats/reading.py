@@ -17,6 +17,7 @@ from tagwright.formats.grid import uses_quotes
 from tagwright.formats.layout import Layout, best_sample, work_out
 from tagwright.formats.recognition import EXTENSIONS, MODULES, declared_format, format_named, module_of
 from tagwright.formats.source import Content, LabelNames, Options, Parts, extension, stated
+from tagwright.wording import counted
 
 BINARY_FORMATS = {b"PK\x03\x04": "xlsx", b"PAR1": "parquet"}
 _OTHER_INPUTS = (".txt", ".text", ".md", ".xml", ".pos", ".tagged", ".tt", ".conllup", ".trn", ".tst", "")
@@ -143,7 +144,7 @@ def summary(notes: Sequence[Sequence[str]], paths: Sequence[FilePath]) -> list[s
     if len(ways) > 1:
         counts = Counter(way.rpartition("read as ")[2] for way in ways)
         place = f"{paths[0]}: " if len(paths) == 1 else ""
-        ways = [f"{place}{count:,} file{'s' * (count > 1)} read as {way}" for way, count in counts.items()]
+        ways = [f"{place}{counted(count, 'file')} read as {way}" for way, count in counts.items()]
     return [*ways, *(note for own in notes for note in own[1:])]
 
 

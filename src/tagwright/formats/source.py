@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from tagwright.arrays import Ints
+from tagwright.arrays import Ints, owners
 from tagwright.corpus import Corpus, Layer, document_table
 from tagwright.errors import TagwrightError, quote
 from tagwright.files import FilePath, decode
@@ -182,8 +182,8 @@ def assemble(
     opens[sentence_starts] = opens[[*documents, size]] = True
     bounds = np.flatnonzero(opens)
     columns = [
-        pl.Series("document", _numbered(np.array([*documents, size]))),
-        pl.Series("sentence", _numbered(bounds)),
+        pl.Series("document", owners(np.diff([*documents, size]), np.uint32)),
+        pl.Series("sentence", owners(np.diff(bounds), np.uint32)),
         table["word"],
         *([] if line is None else [pl.Series("line", line.astype(np.uint32))]),
         *(table[name] for name in layers),
@@ -191,10 +191,6 @@ def assemble(
     return Corpus(
         pl.DataFrame(columns), bounds, document_table(list(documents.values()), path), layers, usual_layer
     )
-
-
-def _numbered(bounds: Ints) -> Ints:
-    return np.repeat(np.arange(len(bounds) - 1, dtype=np.uint32), np.diff(bounds))
 
 
 def refuse_characters(corpus: Corpus, columns: Sequence[str], characters: str, target: str) -> None:

@@ -10,7 +10,7 @@ import polars as pl
 from tagwright.corpus import Corpus
 from tagwright.errors import TagwrightError
 from tagwright.files import STANDARD_STREAM, FilePath, write_chunks
-from tagwright.formats.blocks import Block, Documents, Inputs, Seam, merged
+from tagwright.formats.blocks import Block, Documents, Inputs, Seam
 from tagwright.formats.losses import Losses
 from tagwright.formats.outline import Outline, filled_layers
 from tagwright.formats.recognition import EXTENSIONS, MODULES, format_named
@@ -25,6 +25,7 @@ from tagwright.formats.writing import (
     target_of,
     write,
 )
+from tagwright.wording import merged
 
 # Gives a block its new labels. Its notes, if it has any, replace the corpus's.
 Step = Callable[[Corpus], Corpus]

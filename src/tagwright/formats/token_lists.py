@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from tagwright.arrays import Ints
+from tagwright.arrays import Ints, bounds_from
 from tagwright.corpus import Corpus, Layer
 from tagwright.errors import TagwrightError, quote
 from tagwright.files import read_text
@@ -55,7 +55,7 @@ class TokenLists:
     ) -> Self:
         """`lists` has each key's values end to end and the length of each record's list, the words first."""
         (_, (words, lengths)), *others = lists.items()
-        line, bounds = np.repeat(lines, lengths), np.concatenate([[0], np.cumsum(lengths)])
+        line, bounds = np.repeat(lines, lengths), bounds_from(lengths)
         if words.has_nulls():
             raise TagwrightError(
                 "a token is null. Every token must be text.", path, int(line[words.is_null().arg_true()[0]])
@@ -94,7 +94,7 @@ class TokenLists:
         if names and set(labels.drop_nulls().unique()) <= set(names):
             numbers = {name: number for number, name in reversed(list(enumerate(names)))}
             labels = labels.replace_strict(numbers, default=-1, return_dtype=pl.Int64)
-        starts = pl.Series(np.cumsum(self.lengths) - self.lengths)
+        starts = pl.Series(bounds_from(self.lengths)[:-1])
         whole = pl.lit(labels).implode()
         return self.keys.get(layer, key_of(layer)), pl.select(
             whole.list.slice(pl.lit(starts), pl.lit(pl.Series(self.lengths)))

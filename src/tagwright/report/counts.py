@@ -8,6 +8,7 @@ import polars as pl
 from tagwright.entities.counts import RATE_BASE, Counts
 from tagwright.errors import TagwrightError, describe_place, quote
 from tagwright.report.tables import Block, Table
+from tagwright.wording import counted
 
 View = Literal["name", "type", "document", "name-document", "type-document"]
 USUAL_VIEWS: tuple[View, ...] = ("name", "type", "document")
@@ -38,8 +39,8 @@ def type_name(label: str) -> str:
 
 def summary(counts: Counts) -> str:
     words = wording(counts)
-    found = f"{_many(counts.total, words.mentions[:-1])} of {_many(len(counts.entities), words.name)}"
-    size = f"{_many(counts.tokens, 'token')} and {_many(len(counts.documents), 'document')}"
+    found = f"{counted(counts.total, words.mentions[:-1])} of {counted(len(counts.entities), words.name)}"
+    size = f"{counted(counts.tokens, 'token')} and {counted(len(counts.documents), 'document')}"
     return f"Layer {counts.layer}: {found}, in {size}. Rates are {_RATE} tokens."
 
 
@@ -73,7 +74,7 @@ def mentions_table(contexts: pl.DataFrame) -> Table:
         (describe_place(row["path"], row["line"]), row["left"], row["form"], row["right"], row["id"])
         for row in contexts.iter_rows(named=True)
     ]
-    return Table(_many(len(rows), "mention"), ("place", "before", "mention", "after", "identifier"), rows)
+    return Table(counted(len(rows), "mention"), ("place", "before", "mention", "after", "identifier"), rows)
 
 
 def _names(counts: Counts, top: int | None, most_forms: int | None) -> Table:
@@ -132,7 +133,3 @@ def _totals(counts: Counts) -> tuple[int, float | None, int]:
 
 def _part(shown: int, total: int, which: str) -> str:
     return f": the {which} {shown:,} of {total:,}" if shown < total else ""
-
-
-def _many(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -10,8 +10,9 @@ from tagwright.files import FilePath, check_output, write_bytes
 from tagwright.formats.source import extension
 from tagwright.formats.workbooks import MAX_ROWS
 from tagwright.report.frame_files import save_frame
+from tagwright.spans import NO_SPAN
 from tagwright.workflows.review_cases import Checklist
-from tagwright.workflows.review_sheet import CORRECTED_WORDS, OUTSIDE, has_corrections
+from tagwright.workflows.review_sheet import CORRECTED_WORDS, has_corrections
 
 _SUFFIXES = (".xlsx", ".csv", ".tsv")
 _ADVICE = [
@@ -19,9 +20,9 @@ _ADVICE = [
     "You may sort, filter and delete rows, and add columns of your own. Leave 'id' and 'word' as they are.",
 ]
 _SPAN_ADVICE = [
-    f"{OUTSIDE} means: not an entity.",
+    f"{NO_SPAN} means: not an entity.",
     f"If an entity starts or ends elsewhere, copy all its words to '{CORRECTED_WORDS}'.",
-    f"If a row labelled {OUTSIDE} holds an entity, give its type, and its words unless it is the whole row.",
+    f"If a row labelled {NO_SPAN} holds an entity, give its type, and its words unless it is the whole row.",
     "For two entities in one row, copy the row, and give each copy the words of one.",
     "A word outside that is given just a type joins an entity of that type beside it.",
 ]
@@ -55,7 +56,7 @@ def check_sheet(path: FilePath) -> None:
 def save_sheet(checklist: Checklist, path: FilePath) -> None:
     check_sheet(path)
     spans = checklist.kind == "spans"
-    labels, sheet = [*checklist.labels, *[OUTSIDE] * spans], _laid_out(checklist.cases, spans)
+    labels, sheet = [*checklist.labels, *[NO_SPAN] * spans], _laid_out(checklist.cases, spans)
     if extension(path) == ".xlsx":
         write_bytes(path, _workbook(sheet, labels, _ADVICE + _SPAN_ADVICE * spans))
         return

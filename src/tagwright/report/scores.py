@@ -6,10 +6,11 @@ from typing import Any
 
 import polars as pl
 
-from tagwright.report.tables import Block, Table, amount, lay_out, percent
+from tagwright.report.tables import Block, Table, lay_out, percent
 from tagwright.scoring import Average, Counts, MistakeFilter, Pair, Scores, SystemScore
 from tagwright.scoring.outcomes import NOTHING
 from tagwright.scoring.statistics import RELIABLE_F1
+from tagwright.wording import NOUNS, amount, counted
 
 MISTAKES_SHOWN = 20
 # With more senses or targets than this, their tables wait to be asked for.
@@ -82,8 +83,8 @@ def headline(scores: Scores, system: SystemScore) -> Iterator[str]:
     within = ""
     if system.interval is not None:
         within = " (95 % interval {:.2f} to {:.2f})".format(*(100 * edge for edge in system.interval))
-    noun = {"tags": "tokens", "spans": "spans", "senses": "instances"}[system.kind]
-    yield f"{system.name}{f' on {scores.layer}' if scores.layer else ''}: {amount(micro.support)} {noun}"
+    judged = counted(micro.support, NOUNS[system.kind])
+    yield f"{system.name}{f' on {scores.layer}' if scores.layer else ''}: {judged}"
     if system.kind == "tags" or (system.kind == "senses" and micro.fp == micro.fn):
         yield f"Accuracy {percent(system.accuracy)}{within}, {amount(micro.tp)} correct"
     else:
@@ -133,11 +134,11 @@ def _comparison(scores: Scores) -> Iterator[Block]:
     yield Table(title, [field.name for field in fields(Pair)], [*map(astuple, scores.pairs)])
     if scores.kind == "spans":
         repairs = [(system.name, system.repairs or {}) for system in scores.ranking]
-        counted = ", ".join(
+        listed = ", ".join(
             f"{counts['predicted']:,} in {name}" for name, counts in repairs if counts["predicted"]
         )
         in_gold = repairs[0][1]["gold"]
-        yield f"{_repair_word(scores.systems[0])}: {in_gold:,} in gold, {counted or '0 in predicted'}"
+        yield f"{_repair_word(scores.systems[0])}: {in_gold:,} in gold, {listed or '0 in predicted'}"
 
 
 def _repair_word(system: SystemScore) -> str:

@@ -13,6 +13,7 @@ import polars as pl
 
 from tagwright.errors import TagwrightError, quote
 from tagwright.report.terminal import printable
+from tagwright.wording import amount
 
 UNDEFINED = "-"
 # A spreadsheet takes a cell that begins like this for a formula, unless an apostrophe comes first.
@@ -61,10 +62,6 @@ Block = str | Table
 
 def percent(value: float | None) -> str:
     return "undefined" if value is None else f"{100 * value:.2f} %"
-
-
-def amount(value: float) -> str:
-    return f"{value:,.0f}" if value == round(value) else f"{value:,.2f}"
 
 
 def _shown(value: Any, column: str) -> str:

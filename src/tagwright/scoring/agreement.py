@@ -9,21 +9,21 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from tagwright.arrays import dictionary_code
+from tagwright.arrays import dictionary_code, named, owners, ranges
 from tagwright.corpus import Kind
 from tagwright.errors import TagwrightError
 from tagwright.scoring.alignment import align
 from tagwright.scoring.counts import ratio
-from tagwright.scoring.inputs import Labelling, LabelNames, as_labellings, named
+from tagwright.scoring.inputs import Labelling, LabelNames, as_labellings
 from tagwright.scoring.layers import LayerChoice, common_kind, compared_layers
 from tagwright.scoring.notes import absent_labels
 from tagwright.scoring.outcomes import in_context, locate
 from tagwright.scoring.result import Displayed
 from tagwright.scoring.scorer import checked_settings, signature, system_names
 from tagwright.scoring.sense_judging import placed_answers, sense_table
-from tagwright.scoring.span_judging import UNTYPED_NAME, in_gold_tokens, ranges, read_spans
+from tagwright.scoring.span_judging import UNTYPED_NAME, in_gold_tokens, read_spans
 from tagwright.scoring.units import Repair, Settings, respelt
-from tagwright.scoring.wording import counted, some_of
+from tagwright.wording import counted, some_of
 
 _PLACE = ["start", "end", "copy"]
 # Systems' names head columns, and so cannot be these.
@@ -127,9 +127,9 @@ class Agreement(Displayed):
     def _by_token(self, spans: pl.DataFrame) -> pl.Series:
         """Each token's span type, if it has one; where spans overlap, that of the later and shorter."""
         spans = spans.sort("start", "end", "label", descending=[False, True, False])
-        owner, tokens = ranges(spans["start"].to_numpy(), spans["end"].to_numpy())
+        lengths = (spans["end"] - spans["start"]).to_numpy()
         covering = np.full(len(self.text), -1)
-        np.maximum.at(covering, tokens, owner)
+        np.maximum.at(covering, ranges(spans["start"].to_numpy(), lengths), owners(lengths))
         return spans["label"].extend_constant(None, 1).gather(covering)
 
     def to_dict(self, limit: int | None = None) -> dict[str, Any]:

@@ -6,12 +6,13 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from tagwright.arrays import Ints, composed
+from tagwright.arrays import Ints, bounds_from, composed
 from tagwright.corpus import Corpus
 from tagwright.errors import TagwrightError, describe_place, quote
 from tagwright.scoring.inputs import Labelling, check_same_shape
-from tagwright.scoring.wording import counted
+from tagwright.wording import counted
 
+OTHER_BREAKS = "the words are the same, but the sentence breaks differ."
 _SAME_TEXT = "Tag the same text, whole and unchanged."
 
 
@@ -48,13 +49,9 @@ def align(
         return None, []
     ours, theirs = gold.corpus.words, side.corpus.words
     if ours.equals(theirs) or (ours := composed(ours)).equals(theirs := composed(theirs)):
-        same = np.array_equal(gold.bounds, side.bounds)
-        counts = f"{len(side.bounds) - 1:,} sentences against {len(gold.bounds) - 1:,}"
-        return None, [] if same else [f"the words are the same, but the sentence breaks differ ({counts})."]
+        return None, [] if np.array_equal(gold.bounds, side.bounds) else [OTHER_BREAKS]
     if by_position and len(ours) == len(theirs):
-        return None, [
-            f"scored by position, with {counted(int((ours != theirs).sum()), 'word')} unlike gold's."
-        ]
+        return None, [f"scored by position. Words unlike gold's: {(ours != theirs).sum():,}."]
     edges, parting = _parting(ours, theirs)
     if parting is not None or edges[0][-1] != edges[1][-1]:
         if len(gold) == len(side):
@@ -78,9 +75,11 @@ def same_words(gold: Corpus, side: Corpus, *, lenient: bool, ends: bool) -> bool
     ours, theirs = gold.words, side.words if ends else side.words.head(len(gold))
     if ours.equals(theirs) or (ours := composed(ours)).equals(theirs := composed(theirs)):
         return True
+    if lenient:
+        return len(ours) == len(theirs)
     edges, parting = _parting(ours, theirs)
     shared = min(len(ours), len(theirs))
-    if not lenient and (parting is not None or ours[:shared].equals(theirs[:shared])):
+    if parting is not None or ours[:shared].equals(theirs[:shared]):
         sides = (Labelling(np.zeros(0, np.int32), [], corpus.bounds, corpus) for corpus in (gold, side))
         advice = f"{_SAME_TEXT} If it is the same token by token, score with --by-position."
         raise _mismatch(next(sides), next(sides), _first_difference(ours, theirs, edges, parting), advice)
@@ -90,7 +89,7 @@ def same_words(gold: Corpus, side: Corpus, *, lenient: bool, ends: bool) -> bool
 def _parting(ours: pl.Series, theirs: pl.Series) -> tuple[list[Ints], int | None]:
     """Each side's token edges in its text without spaces, and the first place at which those texts differ."""
     ours, theirs = (words.str.replace_all(r"\s", "") for words in (ours, theirs))
-    edges = [np.append(0, np.cumsum(w.str.len_bytes().to_numpy(), dtype=np.int64)) for w in (ours, theirs)]
+    edges: list[Ints] = [bounds_from(words.str.len_bytes().to_numpy()) for words in (ours, theirs)]
     texts = [np.frombuffer(words.str.join("").item().encode(), np.uint8) for words in (ours, theirs)]
     shared = min(map(len, texts))
     differs = texts[0][:shared] != texts[1][:shared]

@@ -1,4 +1,4 @@
-"""Group-bys on the table of outcomes."""
+"""Group-bys on the table of outcomes, or on a `Tally` of it."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from tagwright.corpus import Kind
-from tagwright.scoring.counts import Counts
+from tagwright.scoring.counts import Counts, ratio
 from tagwright.scoring.inputs import Labelling
 from tagwright.scoring.judging import Judgement
 from tagwright.scoring.outcomes import NOTHING
@@ -19,7 +19,8 @@ _FEWEST_IN_WEAKEST_SLICE = 20
 _TP, _FP, _FN = pl.col("tp"), pl.col("fp"), pl.col("fn")
 _SUMS = pl.col("tp", "fp", "fn").sum()
 # Whether right or wrong, and whichever sides it has, a row weighs this much.
-_WEIGHT = pl.max_horizontal("tp", "fp", "fn")
+WEIGHT = pl.max_horizontal("tp", "fp", "fn")
+WHOLE_STRENGTH = pl.col("strength").floor().cast(pl.Int64, strict=False)
 
 
 @dataclass(frozen=True)
@@ -87,9 +88,7 @@ def confusion_cells(outcomes: pl.DataFrame) -> pl.DataFrame:
 
     Spans meet only if their boundaries agree, so that the diagonal holds the true positives.
     """
-    rows = outcomes.select(
-        "gold", "predicted", count=_WEIGHT, apart=pl.col("outcome").str.ends_with("boundary")
-    )
+    rows = outcomes.select("gold", "predicted", "count", apart=pl.col("outcome").str.ends_with("boundary"))
     apart = rows.filter("apart")
     sides = [apart.with_columns(pl.lit(None, pl.String).alias(side)) for side in ("gold", "predicted")]
     rows = pl.concat([rows.filter(~pl.col("apart")), *sides])
@@ -110,16 +109,14 @@ def confusion_matrix(outcomes: pl.DataFrame, labels: list[str]) -> pl.DataFrame:
     return pl.DataFrame([corner, *(pl.Series(label, matrix[:, at]) for at, label in enumerate(labels))])
 
 
-def commonest_confusions(outcomes: pl.DataFrame, limit: int | None) -> pl.DataFrame:
+def commonest_confusions(wrong: pl.DataFrame, limit: int | None) -> pl.DataFrame:
     keys = ["gold", "predicted", "outcome"]
-    wrong = outcomes.filter(pl.col("outcome") != "correct")
-    wrong = wrong.with_columns(pl.col("gold", "predicted").fill_null(NOTHING), count=_WEIGHT)
+    wrong = wrong.with_columns(pl.col("gold", "predicted").fill_null(NOTHING))
     if "text" not in wrong.columns:
         found = wrong.group_by(keys).agg(pl.col("count").sum())
     else:
-        words = wrong.group_by(*keys, "text").agg(pl.col("count").sum(), times=pl.len())
-        words = words.sort("times", "text", descending=[True, False])
-        examples = pl.format("{} ({})", "text", "times").head(_EXAMPLE_WORDS).str.join(", ")
+        words = wrong.sort("rows", "text", descending=[True, False])
+        examples = pl.format("{} ({})", "text", "rows").head(_EXAMPLE_WORDS).str.join(", ")
         found = words.group_by(keys).agg(pl.col("count").sum(), words=examples)
     return found.sort("count", *keys, descending=[True, False, False, False])[:limit]
 
@@ -127,7 +124,7 @@ def commonest_confusions(outcomes: pl.DataFrame, limit: int | None) -> pl.DataFr
 def labels_by_known(outcomes: pl.DataFrame, labels: list[str]) -> pl.DataFrame:
     gold = outcomes.select("known", "tp", _FP * 0, "fn", label="gold")
     predicted = outcomes.select("known", _TP * 0, "fp", _FN * 0, label="predicted")
-    counts = pl.concat([gold, predicted]).filter(_WEIGHT > 0).group_by("label", "known").agg(_SUMS)
+    counts = pl.concat([gold, predicted]).filter(WEIGHT > 0).group_by("label", "known").agg(_SUMS)
     counts = counts.sort(_in_order("label", labels), ~pl.col("known"))
     words = pl.when("known").then(pl.lit("known")).otherwise(pl.lit("unknown"))
     return with_ratios(counts.select("label", words.alias("words"), "tp", "fp", "fn"))
@@ -208,7 +205,7 @@ def targets(outcomes: pl.DataFrame, baseline: pl.DataFrame | None) -> pl.DataFra
 
 
 def _use_and_accuracy(decisions: pl.DataFrame, key: pl.Expr) -> pl.DataFrame:
-    table = decisions.group_by(key).agg(decisions=_WEIGHT.sum(), correct=_TP.sum())
+    table = decisions.group_by(key).agg(decisions=pl.col("count").sum(), correct=_TP.sum())
     used = pl.col("decisions")
     return table.with_columns(share=used / used.sum(), accuracy=pl.col("correct") / used)
 
@@ -219,13 +216,11 @@ def by_rule_kind(decisions: pl.DataFrame) -> pl.DataFrame:
 
 
 def by_strength(decisions: pl.DataFrame) -> pl.DataFrame:
-    whole = pl.col("strength").floor().cast(pl.Int64, strict=False)
-    return _use_and_accuracy(decisions, whole).sort("strength", descending=True, nulls_last=True)
+    return _use_and_accuracy(decisions, WHOLE_STRENGTH).sort("strength", descending=True, nulls_last=True)
 
 
 def safe_strength(decisions: pl.DataFrame) -> SafeStrength:
     strongest = decisions.select(pl.col("strength").filter(pl.col("outcome") != "correct").max()).item()
-    above = (
-        decisions["strength"].count() if strongest is None else int((decisions["strength"] > strongest).sum())
-    )
-    return SafeStrength(strongest, above, above / len(decisions) if len(decisions) else None)
+    stronger = pl.col("strength").is_not_null() if strongest is None else pl.col("strength") > strongest
+    above, total = (int(rows["rows"].sum()) for rows in (decisions.filter(stronger), decisions))
+    return SafeStrength(strongest, above, ratio(above, total))

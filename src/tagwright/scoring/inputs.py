@@ -1,6 +1,6 @@
 """Whatever users hold, as one side of a comparison: a code per token, or a table of spans."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -13,8 +13,16 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from tagwright.arrays import Bools, Ints, bounds_of, dictionary_code
-from tagwright.corpus import Corpus, Kind, Layer, check_nested
+from tagwright.arrays import (
+    Bools,
+    Ints,
+    bounds_from,
+    bounds_of,
+    dictionary_code,
+    named,
+    owners,
+)
+from tagwright.corpus import Corpus, Kind, Layer, check_nested, kind_of
 from tagwright.errors import TagwrightError, quote
 from tagwright.spans import TagSet
 
@@ -62,15 +70,17 @@ class Labelling:
 
     @cached_property
     def kind(self) -> Kind:
-        if self.details.kind or not self.tags:
-            return self.details.kind or "tags"
+        return self.details.kind or kind_of(self.tag_counts)
+
+    @cached_property
+    def tag_counts(self) -> Counter[str]:
         counts = np.bincount(self.codes + 1, minlength=len(self.tags) + 1)[1:]
-        return "spans" if self.tag_set.marks_spans(counts) else "tags"
+        return Counter(dict(zip(self.tags, counts.tolist(), strict=True)))
 
     @cached_property
     def sentence_of(self) -> Ints:
         """Each token's sentence."""
-        return np.repeat(np.arange(len(self.bounds) - 1), np.diff(self.bounds))
+        return owners(np.diff(self.bounds))
 
     @property
     def is_key(self) -> bool:
@@ -87,11 +97,6 @@ class Labelling:
         """Where a token is, for text that comes from no file."""
         sentence = int(np.searchsorted(self.bounds, token, "right")) - 1
         return f"sentence {sentence + 1}, token {token - int(self.bounds[sentence]) + 1}"
-
-
-def named(names: Sequence[str], codes: Ints) -> pl.Series:
-    """The names that codes stand for, and null for -1."""
-    return pl.Series([*names, None], dtype=pl.String).gather(codes)
 
 
 def as_labellings(
@@ -280,7 +285,7 @@ def _with_spans_placed(sides: list[Any], text: Corpus | None) -> list[Labelling]
             "Give a list of spans for every sentence, even an empty one."
         )
     reach = np.max([[max((s[1] for s in row), default=0) for row in rows] for rows in lists.values()], axis=0)
-    bounds = np.concatenate([[0], np.cumsum(reach)]) if known is None else known.bounds
+    bounds = bounds_from(reach.astype(np.int64)) if known is None else known.bounds
     if (beyond := np.flatnonzero(reach > np.diff(bounds))).size:
         at = int(beyond[0])
         raise TagwrightError(

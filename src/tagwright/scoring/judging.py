@@ -1,12 +1,14 @@
 """One system's output judged against gold, whatever the kind of layer."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from tagwright.arrays import Bools, Ints
+from tagwright.arrays import Bools, Ints, owners
 from tagwright.corpus import Kind
+from tagwright.schemes import Scheme
 from tagwright.scoring.alignment import Retokenisation, align
 from tagwright.scoring.counts import TokenCounts
 from tagwright.scoring.inputs import Labelling
@@ -19,22 +21,26 @@ from tagwright.scoring.units import Settings, Units, judge_tags
 class Reference:
     """The gold labels and the settings, read once for all systems.
 
-    is_block: they are only some of the sentences.
+    schemes: if they are a block of a larger input, what the whole is written in: by the name that `judge`
+        is given, and gold's under None.
     """
 
     gold: Labelling
     kind: Kind
     settings: Settings
-    is_block: bool = False
+    schemes: Mapping[str | None, Scheme] | None = None
 
     @cached_property
     def spans(self) -> SpanReading:
-        return read_spans(self.gold, self.settings, judged=self.gold.labelled)
+        return read_spans(self.gold, self._settings_of(None), judged=self.gold.labelled)
 
-    def judge(self, side: Labelling, *, lenient: bool = False) -> "Judgement":
+    def _settings_of(self, name: str | None) -> Settings:
+        return replace(self.settings, scheme=self.settings.scheme or (self.schemes or {}).get(name))
+
+    def judge(self, side: Labelling, name: str, *, lenient: bool = False) -> "Judgement":
         """lenient: repair ill-formed spans whatever the settings say, as a word-by-word baseline needs."""
-        gold = self.gold
-        settings = replace(self.settings, repair="conlleval") if lenient else self.settings
+        gold, settings = self.gold, self._settings_of(name)
+        settings = replace(settings, repair="conlleval") if lenient else settings
         if self.kind == "senses":
             senses = judge_senses(gold, side, settings)
             return Judgement(self, side, senses.units, senses.left_out, senses.notes)
@@ -78,7 +84,7 @@ class Judgement:
     def clusters(self) -> tuple[Ints, int]:
         """Each row's sentence, and how many there are. Text with no sentence breaks goes by token."""
         gold = self.reference.gold
-        if len(gold.bounds) <= 2 and not self.reference.is_block:
+        if len(gold.bounds) <= 2 and self.reference.schemes is None:
             return self.units.start, len(gold)
         first_rows = np.searchsorted(self.units.start, gold.bounds)
-        return np.repeat(np.arange(len(gold.bounds) - 1), np.diff(first_rows)), len(gold.bounds) - 1
+        return owners(np.diff(first_rows)), len(gold.bounds) - 1

@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 import polars as pl
 
 from tagwright.corpus import Kind
-from tagwright.errors import TagwrightError
+from tagwright.errors import NoLabels
 from tagwright.scoring.inputs import Labelling
 from tagwright.scoring.sense_judging import sense_table
 from tagwright.scoring.span_judging import UNTYPED_NAME, type_names
 from tagwright.scoring.system import SystemScore
 from tagwright.scoring.units import Settings, respelt
-from tagwright.scoring.wording import counted, some_of
 from tagwright.spans import TagSet
+from tagwright.wording import counted, some_of
 
 
 def notes_on(systems: Sequence[SystemScore]) -> Iterator[str]:
@@ -21,7 +21,7 @@ def notes_on(systems: Sequence[SystemScore]) -> Iterator[str]:
         yield f"left out {counted(left_out, noun)} with no gold label."
     for system in systems:
         checks = (_foreign_labels, _blank_predictions, _untaught_labels, _copy_of_gold)
-        for note in (*system.judgement.notes, *(check(system) for check in checks)):
+        for note in (*system.notes, *(check(system) for check in checks)):
             if note:
                 yield f"{system.name}: {note}"
 
@@ -37,7 +37,7 @@ def absent_labels(settings: Settings, sides: Sequence[Labelling], kind: Kind) ->
         settings.renamed(label for side in sides for label in _labels_of(respelt(side, settings), kind))
     )
     if settings.labels is not None and not settings.labels & present:
-        raise TagwrightError(f"none of the chosen labels occurs. The labels are {some_of(sorted(present))}.")
+        raise NoLabels(f"none of the chosen labels occurs. The labels are {some_of(sorted(present))}.")
     if absent := sorted((settings.labels or present) - present):
         yield f"chosen, but on neither side: {some_of(absent)}."
 

@@ -5,12 +5,10 @@ import unicodedata
 import numpy as np
 import polars as pl
 
-from tagwright.arrays import Ints, composed
-from tagwright.corpus import Corpus
+from tagwright.arrays import Ints, bounds_from, composed, named, ranges
 from tagwright.errors import TagwrightError, quote
-from tagwright.scoring.inputs import Labelling, named
+from tagwright.scoring.inputs import Labelling
 from tagwright.scoring.judging import Judgement
-from tagwright.scoring.span_judging import ranges
 from tagwright.scoring.training import Training
 from tagwright.scoring.units import OUTCOMES
 
@@ -36,11 +34,9 @@ def outcome_table(judgement: Judgement, training: Training | None) -> pl.DataFra
         }
     )
     if training is not None:
-        _, tokens = ranges(units.start, units.end)
         lengths = units.end - units.start
-        rarest = np.minimum.reduceat(
-            training.tokens["count"].to_numpy()[tokens], np.cumsum(lengths) - lengths
-        )
+        tokens = ranges(units.start, lengths)
+        rarest = np.minimum.reduceat(training.tokens["count"].to_numpy()[tokens], bounds_from(lengths)[:-1])
         table = table.with_columns(known=rarest > 0, frequency=rarest)
     if (evidence := judgement.side.details.evidence) is not None:
         if judgement.spans is not None and "span_confidence" in evidence.columns:
@@ -70,16 +66,7 @@ def locate(side: Labelling, start: Ints, end: Ints) -> dict[str, pl.Series]:
     columns = {"document": documents.gather(corpus.tokens["document"].gather(start)), **columns}
     if "line" in corpus.tokens.columns:
         columns["line"] = corpus.tokens["line"].gather(start)
-    return {**columns, "text": joined_words(corpus, start, end)}
-
-
-def joined_words(corpus: Corpus, start: Ints, end: Ints) -> pl.Series:
-    if (end - start == 1).all():
-        return corpus.words.gather(start)
-    owner, tokens = ranges(start, end)
-    words = pl.DataFrame({"owner": owner, "word": corpus.words.gather(tokens)})
-    texts = words.group_by("owner", maintain_order=True).agg(pl.col("word").str.join(" "))
-    return pl.repeat("", len(start), eager=True).scatter(texts["owner"], texts["word"])
+    return {**columns, "text": corpus.phrases(start, end)}
 
 
 def in_context(rows: pl.DataFrame, side: Labelling, words: int = CONTEXT_WORDS) -> pl.DataFrame:
@@ -89,9 +76,7 @@ def in_context(rows: pl.DataFrame, side: Labelling, words: int = CONTEXT_WORDS) 
     start, end, sentence = (rows[name].to_numpy() for name in ("start", "end", "sentence"))
     first = np.maximum(start - words, side.bounds[sentence])
     last = np.maximum(np.minimum(end + words, side.bounds[sentence + 1]), end)
-    return rows.with_columns(
-        left=joined_words(side.corpus, first, start), right=joined_words(side.corpus, end, last)
-    )
+    return rows.with_columns(left=side.corpus.phrases(first, start), right=side.corpus.phrases(end, last))
 
 
 def _label_meant(label: str, outcomes: pl.DataFrame) -> str:
@@ -127,5 +112,5 @@ def mistakes(
     rows = in_context(rows[:limit], side)
     if "predicted_start" in rows.columns and side.corpus is not None:
         start, end = (rows[name].fill_null(0).to_numpy() for name in ("predicted_start", "predicted_end"))
-        rows = rows.with_columns(predicted_text=joined_words(side.corpus, start, end))
+        rows = rows.with_columns(predicted_text=side.corpus.phrases(start, end))
     return rows

@@ -33,7 +33,7 @@ _PARTS: dict[str, Callable[[SystemScore], dict[str, Any]]] = {
     "known": lambda system: {"by_known": system.by_known().to_dicts()},
     "modes": lambda system: {"modes": {mode: counts.to_dict() for mode, counts in system.modes.items()}},
     "targets": lambda system: {"targets": system.targets().to_dicts()},
-    "confusion": lambda system: {"confusion": confusion_cells(system.outcomes).to_dicts()},
+    "confusion": lambda system: {"confusion": confusion_cells(system.cells.table).to_dicts()},
     "confusions": lambda system: {"confusions": system.confusions().to_dicts()},
     "slices": lambda system: {"slices": system.slices().to_dicts()},
     "evidence": lambda system: {

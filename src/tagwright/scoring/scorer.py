@@ -5,9 +5,10 @@ from pathlib import PurePath
 from typing import Any, get_args
 
 from tagwright.corpus import Kind
-from tagwright.errors import TagwrightError, quote
+from tagwright.errors import NoLabels, TagwrightError, quote
 from tagwright.files import display_name
 from tagwright.lexicon import Lexicon
+from tagwright.schemes import scheme_named
 from tagwright.scoring.inputs import Labelling, LabelNames, as_labellings
 from tagwright.scoring.judging import Reference
 from tagwright.scoring.layers import LayerChoice, choose_layers, common_kind
@@ -16,7 +17,6 @@ from tagwright.scoring.result import Scores
 from tagwright.scoring.system import SystemScore
 from tagwright.scoring.training import Training, lexicon_of
 from tagwright.scoring.units import Repair, Settings, respelt
-from tagwright.spans import scheme_named
 from tagwright.version import __version__
 
 RESAMPLES = 10_000
@@ -68,14 +68,14 @@ def score(
     given = as_labellings(chosen, label_names, words, sentences)
     truth, *sides = (respelt(side, settings) for side in given)
     if set(truth.tags) <= {"_"} and truth.details.table is None:
-        raise TagwrightError("there are no gold labels to score against.", *truth.place())
+        raise NoLabels("there are no gold labels to score against.", *truth.place())
     reference = Reference(truth, common_kind(truth, sides, kind or ("spans" if scheme else None)), settings)
     trainings = _trainings(reference, sides, train)
     systems = [
-        SystemScore(name, reference.judge(side), training)
+        SystemScore(name, reference.judge(side, name), training)
         for name, side, training in zip(system_names(sides, names), sides, trainings, strict=True)
     ]
-    signature = _signature(reference, systems, f"resamples:{resamples}|seed:{seed}")
+    signature = signature_of(systems, resamples, seed)
     notes = [*absent_labels(settings, given, reference.kind), *notes_on(systems)]
     return Scores(reference.kind, truth.layer, signature, systems, notes, resamples, seed)
 
@@ -145,7 +145,8 @@ def signature(kind: Kind, settings: Settings, schemes: Iterable[str | None]) -> 
     return "|".join(parts + ["align:position"] * settings.by_position)
 
 
-def _signature(reference: Reference, systems: Sequence[SystemScore], test: str) -> str:
+def signature_of(systems: Sequence[SystemScore], resamples: int, seed: int) -> str:
+    reference, test = systems[0].judgement.reference, f"resamples:{resamples}|seed:{seed}"
     readings = [system.judgement.spans for system in systems if system.judgement.spans]
     schemes = [reading.scheme for reading in (reference.spans, *readings)] if readings else []
     recut = any(system.judgement.cuts for system in systems)

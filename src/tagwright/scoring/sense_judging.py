@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from tagwright.arrays import named
 from tagwright.errors import TagwrightError
 from tagwright.scoring.alignment import align
 from tagwright.scoring.inputs import Labelling
 from tagwright.scoring.units import Settings, Units, label_outcomes, scored_names
-from tagwright.scoring.wording import counted, some_of
+from tagwright.wording import counted, some_of
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ def sense_table(side: Labelling, settings: Settings) -> pl.DataFrame:
     """A row per instance and sense, with `start`, `end`, `label`, `target` and `instance`."""
     if (table := side.details.table) is None:
         start = np.flatnonzero(side.labelled)
-        labels = pl.Series(side.tags, dtype=pl.String).gather(side.codes[start])
+        labels = named(side.tags, side.codes[start])
         table = pl.DataFrame({"start": start, "end": start + 1, "label": labels})
     texts = [
         (pl.col(name) if name in table.columns else pl.lit(None)).cast(pl.String).alias(name)

@@ -5,28 +5,24 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from tagwright import arrays
-from tagwright.arrays import Bools, Ints, dictionary_code
+from tagwright.arrays import Bools, Ints, count_within, owners, ranges
 from tagwright.errors import TagwrightError, quote
+from tagwright.schemes import Scheme, Signs
 from tagwright.scoring import units as outcomes
 from tagwright.scoring.alignment import Retokenisation
 from tagwright.scoring.inputs import Labelling
 from tagwright.scoring.units import Settings, Units, scored_names, shared_codes
-from tagwright.spans import OUTSIDE, SINGLE, UNTYPED, Scheme, Spans, TaggedSpans, TagSet, encode
+from tagwright.spans import NO_SPAN, OUTSIDE, SINGLE, UNTYPED, Spans, TaggedSpans, TagSet, encode
 
 # How an untyped span is named in results, and in `labels` and `map`.
 UNTYPED_NAME = "(untyped)"
-_DROPPED = "O"
-_FULLY_MARKED: dict[Scheme, Scheme] = {"IOB1": "IOB2", "IOE1": "IOE2"}
-_OVERWHELMING = 10
-_LETTERS_OF: dict[Scheme, str] = {"IOB2": "BI", "IOB1": "BI", "IOE2": "IE", "IOE1": "IE", "IO": "I"}
 
 
 @dataclass(frozen=True, eq=False)
 class SpanReading:
     """One side's spans, in order, renamed and narrowed to the wanted types.
 
-    scheme: None if they came as a table.
+    scheme, signs: None if they came as a table.
     repaired: the first token of each ill-formed span.
     """
 
@@ -34,20 +30,22 @@ class SpanReading:
     spans: Spans
     scheme: Scheme | None
     repaired: Ints
+    signs: Signs | None
 
 
 def read_spans(
     side: Labelling, settings: Settings, expected: Scheme | None = None, judged: Bools | None = None
 ) -> SpanReading:
     """`expected` is gold's scheme. Tags outside `judged` are passed over, as if they were not there."""
-    scheme = None
+    scheme = signs = None
     repaired: Ints = np.zeros(0, np.intp)
     if (table := side.details.table) is not None:
         table = table.drop_nulls("label").sort("start", "end", "label")
-        spans = Spans(table["start"].to_numpy(), table["end"].to_numpy(), *dictionary_code(table["label"]))
+        spans = Spans.of(table)
     else:
         tagged, spans = _decode(side, judged)
-        scheme = settings.scheme or _scheme_of(tagged, expected)
+        signs = tagged.signs
+        scheme = settings.scheme or signs.scheme(expected)
         valid = tagged.well_formed(scheme)
         repaired = spans.start[~valid]
         if len(repaired) and settings.repair == "refuse":
@@ -55,9 +53,9 @@ def read_spans(
         if settings.repair == "discard":
             spans = spans.where(valid)
     types = type_names(spans.types, settings)
-    wanted = np.array([name != _DROPPED and settings.wants(name) for name in types], np.bool_)
+    wanted = np.array([name != NO_SPAN and settings.wants(name) for name in types], np.bool_)
     spans = Spans(spans.start, spans.end, spans.type, types).where(wanted[spans.type])
-    return SpanReading(side, spans, scheme, repaired)
+    return SpanReading(side, spans, scheme, repaired, signs)
 
 
 def type_names(types: list[str], settings: Settings) -> list[str]:
@@ -74,20 +72,6 @@ def _decode(side: Labelling, judged: Bools | None) -> tuple[TaggedSpans, Spans]:
     return tagged, Spans(kept[spans.start], kept[spans.end - 1] + 1, spans.type, spans.types)
 
 
-def _scheme_of(tagged: TaggedSpans, expected: Scheme | None) -> Scheme:
-    """Gold's scheme, unless the letters show another."""
-    if expected is None or (len(tagged.spans) and not tagged.letters):
-        return tagged.scheme()
-    if rival := _FULLY_MARKED.get(expected):
-        # A letter on nearly every span, where only touching ones need it, shows the other scheme.
-        ours, theirs = (int((~tagged.well_formed(scheme)).sum()) for scheme in (expected, rival))
-        if ours > _OVERWHELMING * theirs:
-            return rival
-    letters = set(_LETTERS_OF.get(expected, expected))
-    never_closed = expected not in _LETTERS_OF and bool(tagged.letters) and tagged.letters <= {"B", "I"}
-    return expected if tagged.letters <= letters and not never_closed else tagged.scheme()
-
-
 def _ill_formed(side: Labelling, spans: Spans, scheme: Scheme) -> TagwrightError:
     start, end = int(spans.start[0]), int(spans.end[0])
     tags = " ".join(side.tags[code] for code in side.codes[start : min(end, start + 20)] if code >= 0)
@@ -101,15 +85,10 @@ def _ill_formed(side: Labelling, spans: Spans, scheme: Scheme) -> TagwrightError
     )
 
 
-def ranges(start: Ints, end: Ints) -> tuple[Ints, Ints]:
+def _members(start: Ints, end: Ints) -> tuple[Ints, Ints]:
     """For every number in every range: the range's index, and the number."""
     lengths = end - start
-    return np.repeat(np.arange(len(start)), lengths), arrays.ranges(start, lengths)
-
-
-def count_within(flags: Bools, start: Ints, end: Ints) -> Ints:
-    running = np.concatenate([[0], np.cumsum(flags)])
-    return np.asarray(running[end] - running[start])
+    return owners(lengths), ranges(start, lengths)
 
 
 def pair_spans(gold: Spans, predicted: Spans) -> tuple[Ints, Ints, Ints]:
@@ -119,9 +98,9 @@ def pair_spans(gold: Spans, predicted: Spans) -> tuple[Ints, Ints, Ints]:
     """
     # One of two overlapping spans starts inside the other.
     reach = np.maximum(gold.end, gold.start + 1)
-    early = ranges(*(np.searchsorted(predicted.start, edge) for edge in (gold.start, reach)))
+    early = _members(*(np.searchsorted(predicted.start, edge) for edge in (gold.start, reach)))
     first = np.searchsorted(gold.start, predicted.start, "right")
-    late = ranges(first, np.maximum(first, np.searchsorted(gold.start, predicted.end)))
+    late = _members(first, np.maximum(first, np.searchsorted(gold.start, predicted.end)))
     ours, theirs = np.concatenate([early[0], late[1]]), np.concatenate([early[1], late[0]])
     a, b = gold.where(ours), predicted.where(theirs)
     rank = 2 * ((a.start != b.start) | (a.end != b.end)) + (a.type != b.type)
@@ -201,13 +180,13 @@ def token_tags(
         types = [type_names(tag_set.types, settings) for _, tag_set in columns]
     else:
         written = [
-            encode(without_overlaps(spans), gold.side.bounds, gold.scheme or "IOB2")
+            encode(spans.without_overlaps(), gold.side.bounds, gold.scheme or "IOB2")
             for spans in (gold.spans, in_gold_tokens(side.spans, cuts))
         ]
         columns = [(codes, TagSet.parse(tags)) for codes, tags in written]
         types = [tag_set.types for _, tag_set in columns]
     names, tables = shared_codes(*types)
-    wanted = np.array([*(name != _DROPPED and settings.wants(name) for name in names), False])
+    wanted = np.array([*(name != NO_SPAN and settings.wants(name) for name in names), False])
     coded: list[Ints] = []
     for (codes, tag_set), table in zip(columns, tables, strict=True):
         span_type = table[tag_set.type]
@@ -215,9 +194,3 @@ def token_tags(
             np.where(wanted[span_type], span_type * SINGLE + tag_set.role, OUTSIDE).astype(np.int32)[codes]
         )
     return coded
-
-
-def without_overlaps(spans: Spans) -> Spans:
-    """The spans that no earlier or longer one overlaps: those that a column of tags can show."""
-    spans = spans.where(np.lexsort((-spans.end, spans.start)))
-    return spans.where(spans.start >= np.append(0, np.maximum.accumulate(spans.end))[:-1])

@@ -1,9 +1,9 @@
 """Scoring block by block: each block is judged as usual, and only figures that add up are kept."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import permutations
 from typing import Any, NamedTuple, Self
 
@@ -11,21 +11,34 @@ import numpy as np
 import polars as pl
 
 from tagwright.arrays import Floats
-from tagwright.corpus import Corpus, Kind, Layer
+from tagwright.corpus import Corpus, Kind, Layer, kind_of
 from tagwright.errors import TagwrightError
 from tagwright.lexicon import Lexicon
+from tagwright.schemes import Scheme, Signs
 from tagwright.scoring.inputs import Labelling
 from tagwright.scoring.judging import Reference
 from tagwright.scoring.notes import absent_labels, notes_on
 from tagwright.scoring.result import Pair, Scores
-from tagwright.scoring.system import SystemScore
+from tagwright.scoring.scorer import signature_of
+from tagwright.scoring.span_judging import SpanReading
+from tagwright.scoring.system import SystemScore, baseline_name
 from tagwright.scoring.training import Training
 from tagwright.scoring.units import Settings, by_support, respelt
+from tagwright.wording import merged
 
-# The parts of a result that sums can give. The others need every outcome.
-SUMMED_PARTS = frozenset({"labels", "intervals", "baseline", "modes"})
-# The cached properties of a SystemScore from which all those parts, and the usual figures, follow.
-_SUMS = (
+# The parts of a result that sums can give, and the cached property of a SystemScore that each needs summed.
+SUMMED_PARTS = {
+    "labels": "labels",
+    "baseline": "labels",
+    "modes": "outcome_counts",
+    "intervals": "label_spreads",
+    "known": "cells",
+    "confusion": "cells",
+    "confusions": "wrong_words",
+    "evidence": "decisions",
+}
+# Those from which the usual figures follow.
+_USUAL_SUMS = (
     "labels",
     "tokens",
     "outcome_counts",
@@ -37,6 +50,8 @@ _SUMS = (
     "left_out",
     "unlabelled",
 )
+# A block of gold, and the same tokens from each system.
+Row = tuple[Corpus, Sequence[Corpus]]
 
 
 class Indivisible(Exception):
@@ -46,73 +61,89 @@ class Indivisible(Exception):
 class Sums(NamedTuple):
     """What is kept of one block.
 
-    contested: `sentence_counts` by sentence and system, with the sentences that no swap changes as one.
+    figures: by system.
+    tags: how often each tag occurs in gold, and then in each system's output, before renaming.
+    signs: of the scheme, by the names of `Reference.schemes`.
+    listed: the labels in any side's table.
     fixes: for two systems' names, the gold units that only the first gets right.
-    written: the labels on any side, before renaming.
+    contested: `sentence_counts` by sentence and system, with the sentences that no swap changes as one.
     """
 
     figures: dict[str, Any]
-    contested: Floats
+    tags: dict[int, Counter[str]]
+    signs: dict[str | None, Signs]
+    listed: Counter[str]
     fixes: Counter[tuple[str, str]]
-    written: set[str]
+    contested: list[Floats]
 
 
 @dataclass(frozen=True)
 class Plan:
-    """What the first block's score decided, for all the blocks.
+    """What one block's score decided, for all the blocks.
 
-    layers, schemes: gold's, and then each system's.
+    layers: gold's, and then each system's.
+    sums: the cached properties to keep of each system.
     """
 
     kind: Kind
     settings: Settings
     layers: Sequence[str]
-    schemes: Sequence[str | None]
     lexicons: dict[str, Lexicon | None]
-    intervals: bool
+    sums: Sequence[str]
+    schemes: Mapping[str | None, Scheme]
 
     @classmethod
-    def of(cls, first: Scores, *, intervals: bool) -> Self:
-        reference = first[0].judgement.reference
-        sides = [reference.gold, *(system.judgement.side for system in first.systems)]
+    def of(cls, first: Scores, parts: Iterable[str]) -> Self:
+        settings = first[0].judgement.reference.settings
         lexicons = {one.name: one.training.lexicon if one.training else None for one in first.systems}
-        layers = [str(side.layer) for side in sides]
-        return cls(first.kind, reference.settings, layers, _schemes(first.systems), lexicons, intervals)
+        layers = [str(side.layer) for side in (first[0].gold, *(one.judgement.side for one in first.systems))]
+        sums = list(dict.fromkeys([*_USUAL_SUMS, *(SUMMED_PARTS[part] for part in parts)]))
+        return cls(first.kind, settings, layers, lexicons, sums, _schemes(_signs(first.systems)))
 
-    def sums(self, gold: Corpus, predicted: Sequence[Corpus]) -> Sums:
+    def judged(self, row: Row) -> tuple[list[Labelling], list[SystemScore]]:
+        """Each side's labels as they were given, and the systems' scores."""
+        gold, predicted = row
         corpora = list(zip([gold, *(predicted or [gold])], self.layers, strict=True))
         if any(layer not in corpus.layers for corpus, layer in corpora):
             raise Indivisible
         given = [Labelling.of_layer(corpus, layer) for corpus, layer in corpora]
         truth, *sides = (respelt(side, self.settings) for side in given)
-        reference = Reference(truth, self.kind, self.settings, is_block=True)
+        reference = Reference(truth, self.kind, self.settings, self.schemes)
         trainings = {one: Training(one, truth, self.kind) for one in self.lexicons.values() if one}
-        systems = [
-            SystemScore(name, reference.judge(side), trainings[lexicon] if lexicon else None)
+        return given, [
+            SystemScore(name, reference.judge(side, name), trainings[lexicon] if lexicon else None)
             for (name, lexicon), side in zip(self.lexicons.items(), sides, strict=True)
         ]
-        schemes = zip(_schemes(systems), self.schemes, given, strict=True)
-        if any(system.judgement.notes for system in systems) or any(
-            own != planned and any(side.tag_set.types) for own, planned, side in schemes
-        ):
-            raise Indivisible
-        figures = {system.name: self._figures(system) for system in systems}
-        written = {tag for side in given for tag in side.tags}
-        for side in given:
-            written.update(() if side.details.table is None else side.details.table["label"].unique())
-        return Sums(figures, _contested(systems), _fixes(systems), written)
 
-    def _figures(self, system: SystemScore, *, with_baseline: bool = True) -> dict[str, Any]:
-        figures = {name: getattr(system, name) for name in (*_SUMS, *["label_spreads"] * self.intervals)}
-        base = system.baseline_system if with_baseline else None
-        return {**figures, "baseline_system": base and self._figures(base, with_baseline=False)}
+    def __call__(self, row: Row) -> Sums:
+        given, systems = self.judged(row)
+        figures = {system.name: _figures(system, [*self.sums, "notes"]) for system in systems}
+        tables = (side.details.table for side in given if side.details.table is not None)
+        listed = Counter(label for table in tables for label in table["label"].unique())
+        tags = {place: side.tag_counts for place, side in enumerate(given)}
+        return Sums(figures, tags, _signs(systems), listed, _fixes(systems), [_contested(systems)])
 
 
-def _schemes(systems: Sequence[SystemScore]) -> list[str | None]:
+def _figures(system: SystemScore, names: Iterable[str], *, with_baseline: bool = True) -> dict[str, Any]:
+    base = system.baseline_system if with_baseline else None
+    figures = {name: getattr(system, name) for name in names}
+    return {**figures, "baseline_system": base and _figures(base, _USUAL_SUMS, with_baseline=False)}
+
+
+def _signs(systems: Sequence[SystemScore]) -> dict[str | None, Signs]:
     if systems[0].kind != "spans":
-        return [None] * (len(systems) + 1)
-    readings = [systems[0].judgement.reference.spans, *(system.judgement.spans for system in systems)]
-    return [reading.scheme if reading else None for reading in readings]
+        return {}
+    readings: dict[str | None, SpanReading | None] = {None: systems[0].judgement.reference.spans}
+    for system in systems:
+        readings[system.name] = system.judgement.spans
+        if base := system.baseline_system:
+            readings[baseline_name(system.name)] = base.judgement.spans
+    return {name: reading.signs for name, reading in readings.items() if reading and reading.signs}
+
+
+def _schemes(signs: Mapping[str | None, Signs]) -> dict[str | None, Scheme]:
+    in_gold = signs[None].scheme() if None in signs else None
+    return {name: own.scheme(None if name is None else in_gold) for name, own in signs.items()}
 
 
 def _contested(systems: Sequence[SystemScore]) -> Floats:
@@ -128,10 +159,14 @@ def _fixes(systems: Sequence[SystemScore]) -> Counter[tuple[str, str]]:
 
 
 def _added(one: Any, other: Any) -> Any:
+    """Lists grow in place, so that the time stays linear."""
     if one is None or other is None:
         return other if one is None else one
     if isinstance(one, dict):
-        return {key: _added(one.get(key), other.get(key)) for key in one | other}
+        return type(one)({key: _added(one.get(key), other.get(key)) for key in {**one, **other}})
+    if isinstance(one, list):
+        one.extend(other)
+        return one
     return one + other
 
 
@@ -144,6 +179,7 @@ class SummedScore(SystemScore):
         vars(system).update(
             figures,
             labels=by_support(figures["labels"].items()),
+            notes=merged(figures.get("notes", ())),
             baseline_system=base and cls.of(first.require_baseline(), base),
         )
         return system
@@ -175,21 +211,35 @@ class SummedScores(Scores):
         ]
 
 
-def summed(first: Scores, blocks: Iterable[Sums]) -> Scores:
-    """The score of all the blocks, given that of the first and the sums of every one."""
-    figures: dict[str, Any] = {}
-    contested, fixes, written = [], Counter[tuple[str, str]](), set[str]()
-    for block in blocks:
-        figures = _added(figures, block.figures)
-        contested.append(block.contested)
-        fixes += block.fixes
-        written |= block.written
-    systems: list[SystemScore] = [SummedScore.of(system, figures[system.name]) for system in first.systems]
-    for system, counts in zip(systems, np.concatenate(contested).swapaxes(0, 1), strict=True):
-        vars(system)["sentence_counts"] = counts
-    every_label = replace(first[0].gold, codes=np.zeros(0, np.int32), tags=sorted(written), details=Layer())
-    settings = first[0].judgement.reference.settings
-    notes = [*absent_labels(settings, [every_label], first.kind), *notes_on(systems)]
-    return SummedScores(
-        first.kind, first.layer, first.signature, systems, notes, first.resamples, first.seed, fixes
+def summed(
+    first: Scores, row: Row, parts: Iterable[str], sums_of: Callable[[Plan], Iterable[Sums]]
+) -> Scores:
+    """The score of all the blocks, given that of one `row`. `sums_of` goes through them all with a plan."""
+    plan = Plan.of(first, parts)
+    # Which spans are ill-formed, and so to be refused, is known only once the whole has shown its scheme.
+    refusing = plan.settings.repair == "refuse"
+    total = _total(
+        sums_of(replace(plan, settings=replace(plan.settings, repair="conlleval")) if refusing else plan)
     )
+    for side, tags in zip(plan.judged(row)[0], total.tags.values(), strict=True):
+        if side.details.kind is None and kind_of(tags) != side.kind:
+            raise Indivisible
+    repaired = any(any((figures["repairs"] or {}).values()) for figures in total.figures.values())
+    if (schemes := _schemes(total.signs)) != plan.schemes or (refusing and repaired):
+        plan = replace(plan, schemes=schemes)
+        total = _total(sums_of(plan))
+
+    systems: list[SystemScore] = [SummedScore.of(one, total.figures[one.name]) for one in plan.judged(row)[1]]
+    for system, counts in zip(systems, np.concatenate(total.contested).swapaxes(0, 1), strict=True):
+        vars(system)["sentence_counts"] = counts
+    written = sorted(set(total.listed).union(*total.tags.values()))
+    every_label = replace(first[0].gold, codes=np.zeros(0, np.int32), tags=written, details=Layer())
+    notes = [*absent_labels(plan.settings, [every_label], first.kind), *notes_on(systems)]
+    signature = signature_of(systems, first.resamples, first.seed)
+    return SummedScores(
+        first.kind, first.layer, signature, systems, notes, first.resamples, first.seed, total.fixes
+    )
+
+
+def _total(blocks: Iterable[Sums]) -> Sums:
+    return reduce(lambda one, other: Sums(*map(_added, one, other)), blocks)

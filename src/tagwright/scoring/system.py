@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from tagwright.arrays import Bools, Floats, Ints, dictionary_code
+from tagwright.arrays import Bools, Floats, Ints, count_within, dictionary_code
 from tagwright.corpus import Kind
 from tagwright.errors import TagwrightError, quote
 from tagwright.scoring import breakdowns, outcomes
 from tagwright.scoring.counts import Accuracy, Average, Counts, TokenCounts, ratio, tidy
 from tagwright.scoring.inputs import Labelling
 from tagwright.scoring.judging import Judgement
-from tagwright.scoring.span_judging import count_within
 from tagwright.scoring.statistics import RELIABLE_F1, Interval, Spread, f1_interval, proportion_interval
+from tagwright.scoring.tally import Tally
 from tagwright.scoring.training import Training
 from tagwright.scoring.units import (
     CORRECT,
@@ -36,6 +36,10 @@ class Baseline:
 
     score: float | None
     error_reduction: float | None
+
+
+def baseline_name(system: str) -> str:
+    return f"the baseline of {system}"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -135,6 +139,11 @@ class SystemScore:
         return np.asarray(starts[np.diff(starts, prepend=-1) > 0])
 
     @cached_property
+    def notes(self) -> list[str]:
+        """On how the system's tokens or instances line up with gold's."""
+        return self.judgement.notes
+
+    @cached_property
     def left_out(self) -> int:
         """The tokens or instances that have no gold label."""
         return self.judgement.left_out
@@ -183,7 +192,8 @@ class SystemScore:
         if self.training is None or not self.training.labels:
             return None
         guesses = Labelling(*dictionary_code(self.training.tokens["label"]), self.gold.bounds)
-        return SystemScore("baseline", self.judgement.reference.judge(guesses, lenient=True), self.training)
+        judgement = self.judgement.reference.judge(guesses, baseline_name(self.name), lenient=True)
+        return SystemScore("baseline", judgement, self.training)
 
     def require_baseline(self) -> "SystemScore":
         if self.baseline_system is None:
@@ -236,6 +246,22 @@ class SystemScore:
         """A row per judged token, span or sense: where it is, both labels, the outcome and any evidence."""
         return outcomes.outcome_table(self.judgement, self.training)
 
+    @cached_property
+    def cells(self) -> Tally:
+        """The outcomes summed by their labels, and by whether their words are known."""
+        return Tally.of(self.outcomes, ["gold", "predicted", "outcome", "known"])
+
+    @cached_property
+    def wrong_words(self) -> Tally:
+        wrong = self.outcomes.filter(pl.col("outcome") != "correct")
+        return Tally.of(wrong, ["gold", "predicted", "outcome", "text"])
+
+    @cached_property
+    def decisions(self) -> Tally:
+        """The predictions summed by what decided them."""
+        made = self.outcomes.filter(pl.col("predicted").is_not_null())
+        return Tally.of(made, ["rule_kind", "strength", "outcome"])
+
     def mistakes(
         self,
         *,
@@ -253,11 +279,11 @@ class SystemScore:
 
     def confusion(self) -> pl.DataFrame:
         """The confusion matrix: a row per gold label, a column per predicted label."""
-        return breakdowns.confusion_matrix(self.outcomes, list(self.labels))
+        return breakdowns.confusion_matrix(self.cells.table, list(self.labels))
 
     def confusions(self, limit: int | None = 10) -> pl.DataFrame:
         """The commonest errors as gold and predicted label, with the words that most often suffer them."""
-        return breakdowns.commonest_confusions(self.outcomes, limit)
+        return breakdowns.commonest_confusions(self.wrong_words.table, limit)
 
     def by_known(self) -> pl.DataFrame:
         """The per-label figures on known words and on unknown ones."""
@@ -265,7 +291,7 @@ class SystemScore:
             raise TagwrightError(
                 f"{quote(self.name)} has no known words. Give its training data with --train."
             )
-        return breakdowns.labels_by_known(self.outcomes, list(self.labels))
+        return breakdowns.labels_by_known(self.cells.table, list(self.labels))
 
     def slices(self) -> pl.DataFrame:
         """The headline by training frequency, word shape, span length, sentence length and document."""
@@ -287,7 +313,7 @@ class SystemScore:
             raise TagwrightError(
                 f"{quote(self.name)} gave no evidence. Use -m, or model.tag(gold, evidence=True)."
             )
-        return self.outcomes.filter(pl.col("predicted").is_not_null())
+        return self.decisions.table
 
     def rules(self) -> pl.DataFrame:
         """How often each kind of rule or evidence decided, and how often it was right."""

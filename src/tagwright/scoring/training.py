@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from tagwright.arrays import Bools, composed
+from tagwright.arrays import Bools, composed, scattered
 from tagwright.corpus import Corpus, Kind
 from tagwright.errors import TagwrightError
 from tagwright.lexicon import Lexicon
@@ -40,8 +40,7 @@ class Training:
     @cached_property
     def labels(self) -> list[str]:
         """The training labels, commonest first."""
-        totals = self.lexicon.table.drop_nulls("label").group_by("label").agg(pl.col("count").sum())
-        return totals.sort("count", "label", descending=[True, False])["label"].to_list()
+        return self.lexicon.labels["label"].to_list()
 
     def _commonest_senses(self, corpus: Corpus) -> pl.Series:
         """One sense for all the forms of a target word: the commonest over those forms in training."""
@@ -52,9 +51,7 @@ class Training:
         totals = seen.group_by("target", "label").agg(pl.col("count").sum())
         best = totals.sort("count", "label", descending=[True, False]).unique("target", keep="first")
         guesses = instances.join(best, on="target").sort("start")
-        return pl.repeat(None, len(corpus), dtype=pl.String, eager=True).scatter(
-            guesses["start"], guesses["label"]
-        )
+        return scattered(guesses["label"], guesses["start"], len(corpus))
 
 
 def lexicon_of(train: Any, gold: Labelling, kind: Kind) -> Lexicon:

@@ -9,10 +9,11 @@ import numpy as np
 import polars as pl
 
 from tagwright.arrays import Bools, Floats, Ints
+from tagwright.schemes import Scheme
 from tagwright.scoring.alignment import Retokenisation
 from tagwright.scoring.counts import Counts, tidy
 from tagwright.scoring.inputs import Labelling
-from tagwright.spans import Scheme, TagSet
+from tagwright.spans import TagSet
 
 OUTCOMES = (
     "correct",

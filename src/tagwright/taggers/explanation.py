@@ -50,7 +50,7 @@ class Explanation:
         decisions = _decisions(tagger, tagged)
         entities = None
         if tagger.kind == "spans":
-            entities = _entities(tagged.table(tagger.layer), decisions)
+            entities = _entities(tagged, tagger.layer, decisions)
         elif tagger.kind == "senses":
             decisions = decisions[tagged.table(tagger.layer)["start"].unique(maintain_order=True)]
         reasons = tagger.reasons(corpus).sort("token", maintain_order=True)
@@ -88,14 +88,17 @@ def _decisions(tagger: "Tagger", tagged: Corpus) -> pl.DataFrame:
     return tokens.with_columns(known=seen > 0, seen=seen).hstack(evidence)
 
 
-def _entities(spans: pl.DataFrame, decisions: pl.DataFrame) -> pl.DataFrame:
-    words, firsts = decisions["word"].to_list(), decisions[spans["start"]]
-    texts = [" ".join(words[start:end]) for start, end in spans.select("start", "end").iter_rows()]
+def _entities(tagged: Corpus, layer: str, decisions: pl.DataFrame) -> pl.DataFrame:
+    spans = tagged.table(layer)
+    firsts, texts = (
+        decisions[spans["start"]],
+        tagged.phrases(spans["start"].to_numpy(), spans["end"].to_numpy()),
+    )
     return spans.select(
         "start",
         "end",
         firsts["sentence"],
-        pl.Series("text", texts, pl.String),
+        texts.alias("text"),
         "label",
         firsts["span_confidence"].alias("confidence"),
     )

@@ -1,6 +1,5 @@
 """Finding the gold labels that are probably wrong."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -8,11 +7,10 @@ from typing import Any
 import polars as pl
 
 from tagwright.corpus import Corpus, Kind
-from tagwright.scoring.outcomes import joined_words
+from tagwright.spans import NO_SPAN
 from tagwright.taggers.base import Progress
 from tagwright.workflows.cross_validation import cross_validate
 from tagwright.workflows.review_cases import Checklist, as_cases
-from tagwright.workflows.review_sheet import OUTSIDE
 
 _LEAST_DOUBT = 1e-7
 
@@ -85,15 +83,15 @@ def audit(
     if kind == "spans":
         start, end = (wrong[edge].fill_null(0).to_numpy() for edge in ("predicted_start", "predicted_end"))
         disputes = disputes.with_columns(
-            label=wrong["gold"].fill_null(OUTSIDE),
-            suggestion=pl.col("suggestion").fill_null(OUTSIDE),
-            suggested_words=joined_words(corpus, start, end),
+            label=wrong["gold"].fill_null(NO_SPAN),
+            suggestion=pl.col("suggestion").fill_null(NO_SPAN),
+            suggested_words=corpus.phrases(start, end),
         )
     doubt = (1 - pl.col("confidence")).clip(_LEAST_DOUBT)
     odds = (1 - doubt) / doubt / _usualness(corpus, name).gather(disputes["start"])
     disputes = disputes.with_columns(suspicion=odds.log(2)).drop_nulls("suspicion")
     disputes = disputes.sort("suspicion", "start", descending=[True, False])
-    return Audit(corpus, name, kind, labels_in(corpus, name, kind), disputes, method, folds)
+    return Audit(corpus, name, kind, corpus.label_set(name, kind), disputes, method, folds)
 
 
 def _usualness(corpus: Corpus, layer: str) -> pl.Series:
@@ -103,10 +101,3 @@ def _usualness(corpus: Corpus, layer: str) -> pl.Series:
     """
     alike, labelled = pl.len().over("word", layer), pl.col(layer).count().over("word")
     return corpus.tokens.select((alike - 0.5) / labelled).to_series()
-
-
-def labels_in(corpus: Corpus, layer: str, kind: Kind) -> Sequence[str]:
-    """A layer's tags, span types or senses."""
-    in_table = kind == "spans" or corpus.layers[layer].table is not None
-    labels = corpus.table(layer)["label"] if in_table else corpus.labels(layer)
-    return labels.drop_nulls().unique().sort().to_list()

@@ -1,5 +1,6 @@
 """From texts or labelled files to counts."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
@@ -9,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from tagwright.arrays import Ints
-from tagwright.corpus import Corpus, Kind
+from tagwright.corpus import Corpus, Kind, kind_of
 from tagwright.entities import Aliases, Counts
 from tagwright.entities.mentions import tally
 from tagwright.errors import TagwrightError, quote
@@ -24,7 +25,7 @@ from tagwright.taggers.loading import ENGLISH_MODELS
 from tagwright.workflows.cluster import cluster_at
 from tagwright.workflows.tagging import Tagging, check_english
 
-DEFAULT_MODEL = "en-ner"
+_DEFAULT_MODEL = "en-ner"
 
 
 def count(
@@ -55,18 +56,22 @@ def count(
     language = language or (tagger.language if tagger else None)
     source = _as_source(data, language, layer)
     first = source if isinstance(source, Corpus) else source.first.corpus
-    if tagger is None and not filled_layers(first):
-        tagger = load(default_model(layer, language))
+    if isinstance(source, Inputs) and tagger is None and first.layers:
+        first = _first_with_labels(source, layer)
+    unlabelled = first if tagger is None and not filled_layers(first) else None
+    notes = []
+    if unlabelled is not None:
+        tagger = load(name := _default_model(layer, language))
         language = language or tagger.language
+        notes.append(f"There are no labels here, so {name} gives them.")
     if tagger is None:
         layer = first.layer_name(layer, preferred="ner")
         first.labels(layer)
         counting = _Counting(layer, first.kind(layer), Tagging([], []))
     else:
         layer = _model_layer(tagger, layer)
-        counting = _Counting(layer, tagger.kind, Tagging([tagger], [layer]))
-    if isinstance(source, Inputs):
-        counting.tagging.prepared(source)
+        standing_in = None if unlabelled is None else unlabelled.place()[0]
+        counting = _Counting(layer, tagger.kind, Tagging([tagger], [layer]), standing_in)
 
     @cache
     def labelled() -> Corpus:
@@ -75,13 +80,17 @@ def count(
         source.hold_whole()
         return counting.labelled(source.first.corpus)
 
+    if isinstance(source, Inputs):
+        counting.tagging.prepared(source)
     with cluster_at(scheduler) as cluster:
         if isinstance(source, Corpus) or source.is_small:
-            blocks: Iterable[_Counted] = [counting.counted(labelled(), False)]
+            tallies, sizes, _ = _together([counting.counted(labelled(), False)])
         else:
             source.cluster = cluster
-            blocks = source.map(counting)
-        tallies, sizes = _together(blocks)
+            tallies, sizes, tags = _together(source.map(counting))
+            if tagger is None and (kind := first.layers[layer].kind or kind_of(tags)) != counting.kind:
+                counting = replace(counting, kind=kind)
+                tallies, sizes, _ = _together(source.map(counting))
     return Counts.of(
         tallies,
         sizes,
@@ -91,7 +100,19 @@ def count(
         language=language and language_code(language),
         aliases=listed,
         types=[types] if isinstance(types, str) else types,
+        notes=notes,
     )
+
+
+def _first_with_labels(inputs: Inputs, layer: str | None) -> Corpus:
+    """The first block with labels in the layer to count; else the first with any; else the first."""
+    with_others = None
+    for corpus in inputs.corpora():
+        if filled := filled_layers(corpus):
+            if corpus.layer_name(layer, preferred="ner") in filled:
+                return corpus
+            with_others = with_others or corpus
+    return with_others or inputs.first.corpus
 
 
 class _Counted(NamedTuple):
@@ -100,45 +121,50 @@ class _Counted(NamedTuple):
     seam: Seam
     sizes: Ints
     tallies: pl.DataFrame
+    tags: Counter[str]
 
 
 @dataclass(frozen=True)
 class _Counting:
+    """unlabelled: the first file, if the model stands in because that has no labels."""
+
     layer: str
     kind: Kind
     tagging: Tagging
+    unlabelled: str | None = None
 
     def labelled(self, corpus: Corpus) -> Corpus:
+        if self.unlabelled and filled_layers(corpus):
+            raise _lacks_layer(corpus.layer_name(preferred="ner"), self.unlabelled)
         corpus = self.tagging(corpus)
-        if not self.tagging.taggers:
-            _check_labelled(corpus, self.layer)
+        for part in () if self.tagging.taggers else parts_of(corpus):
+            if self.layer not in part.layers:
+                raise _lacks_layer(self.layer, part.place()[0])
         layer = replace(corpus.layers[self.layer], kind=self.kind)
         return replace(corpus, layers={**corpus.layers, self.layer: layer})
 
     def counted(self, corpus: Corpus, is_open: bool) -> _Counted:
         sizes = np.bincount(corpus.tokens["document"].to_numpy(), minlength=len(corpus.documents))
-        return _Counted(
-            Seam(corpus.documents.select("name", "path"), is_open), sizes, tally(corpus, self.layer)
-        )
+        seam = Seam(corpus.documents.select("name", "path"), is_open)
+        return _Counted(seam, sizes, tally(corpus, self.layer), corpus.tag_counts(self.layer))
 
     def __call__(self, block: Block) -> _Counted:
         return self.counted(self.labelled(block.corpus), block.seam.open)
 
 
-def _check_labelled(corpus: Corpus, layer: str) -> None:
+def _lacks_layer(layer: str, path: str | None) -> TagwrightError:
     """A file without the layer would add to the tokens and not to the counts, and so skew every rate."""
-    for part in parts_of(corpus):
-        if layer not in part.layers:
-            raise TagwrightError(
-                f"it has no layer {layer}, unlike the other files. Leave it out, or label them all with -m.",
-                part.place()[0],
-            )
+    return TagwrightError(
+        f"it has no layer {layer}, unlike the other files. Leave it out, or label them all with -m.", path
+    )
 
 
-def _together(blocks: Iterable[_Counted]) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """All the tallies, with their text coded to save memory; and the documents with their sizes."""
+def _together(blocks: Iterable[_Counted]) -> tuple[pl.DataFrame, pl.DataFrame, Counter[str]]:
+    """All the tallies, with their text coded to save memory; the documents with their sizes; and the tags."""
     documents, tallies, sizes = Documents(), list[pl.DataFrame](), list[int]()
+    tags = Counter[str]()
     for block in blocks:
+        tags.update(block.tags)
         first = documents.add(block.seam)
         own = block.tallies.with_columns(
             pl.col("document") + first, pl.col("form", "type").cast(pl.Categorical)
@@ -151,13 +177,13 @@ def _together(blocks: Iterable[_Counted]) -> tuple[pl.DataFrame, pl.DataFrame]:
         tallies.append(own)
         carried = sizes.pop() if first < len(sizes) else 0
         sizes += [carried + int(block.sizes[0]), *block.sizes[1:].tolist()]
-    return pl.concat(tallies), documents.table.with_columns(tokens=pl.Series(sizes, dtype=pl.Int64))
+    return pl.concat(tallies), documents.table.with_columns(tokens=pl.Series(sizes, dtype=pl.Int64)), tags
 
 
-def default_model(layer: str | None, language: str | None) -> str:
+def _default_model(layer: str | None, language: str | None) -> str:
     """The built-in model for unlabelled text."""
     check_english(language)
-    return f"en-{layer}" if f"en-{layer}" in ENGLISH_MODELS else DEFAULT_MODEL
+    return f"en-{layer}" if f"en-{layer}" in ENGLISH_MODELS else _DEFAULT_MODEL
 
 
 def _model_layer(tagger: Tagger, wanted: str | None) -> str:

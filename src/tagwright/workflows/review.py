@@ -13,10 +13,10 @@ from tagwright.corpus import Corpus, Kind
 from tagwright.errors import TagwrightError
 from tagwright.files import FilePath
 from tagwright.formats.reading import is_raw_text, read
+from tagwright.spans import NO_SPAN
 from tagwright.taggers import Tagger, load
 from tagwright.workflows import review_risk
 from tagwright.workflows.review_cases import Checklist, as_cases
-from tagwright.workflows.review_sheet import OUTSIDE
 
 # On dev splits, 99 % was out of reach beyond about this shift.
 _WORRYING_SHIFT = 0.03
@@ -146,7 +146,7 @@ def _decisions(corpus: Corpus, layer: str, kind: Kind) -> pl.DataFrame:
     if kind == "senses":
         return table.with_columns(evidence["confidence"].gather(table["start"]).fill_null(0))
     found = table.with_columns(confidence=evidence["span_confidence"].gather(table["start"]))
-    outside = tokens.filter(evidence["span_confidence"].is_null()).with_columns(label=pl.lit(OUTSIDE))
+    outside = tokens.filter(evidence["span_confidence"].is_null()).with_columns(label=pl.lit(NO_SPAN))
     return pl.concat([found, outside]).sort("start")
 
 
@@ -157,7 +157,7 @@ def _split(
     assert model.lexicon is not None
     kind, method, confidence = model.kind, model.settings["method"], decisions["confidence"].to_numpy()
     risk = review_risk.risk(confidence, shift, review_risk.safety_margin(model.lexicon, method, kind))
-    outside = decisions["label"].eq_missing(OUTSIDE).to_numpy() & (kind == "spans")
+    outside = decisions["label"].eq_missing(NO_SPAN).to_numpy() & (kind == "spans")
     labelled = decisions["label"].is_not_null().to_numpy() & ~outside
     threshold = review_risk.lowest_accepted(confidence[labelled], risk[labelled], rate=1 - precision)
     accepted = labelled & (confidence >= (threshold if threshold is not None else np.inf))
@@ -186,7 +186,7 @@ def _split(
 def _in_stretches(doubts: pl.DataFrame, corpus: Corpus) -> pl.DataFrame:
     """Slightly doubtful words outside the entities are many, so neighbours share a row."""
     start, end, confidence = pl.col("start"), pl.col("end"), pl.col("confidence")
-    slight = (pl.col("label") == OUTSIDE) & (confidence >= _SLIGHT_DOUBT)
+    slight = (pl.col("label") == NO_SPAN) & (confidence >= _SLIGHT_DOUBT)
     follows = slight & slight.shift() & (start == end.shift()) & ~start.is_in(corpus.bounds.tolist())
     run = (~follows.fill_null(False)).cum_sum()
     stretches = doubts.with_columns(run=run).with_columns(part=start.rank("ordinal").over("run") - 1)

@@ -8,13 +8,12 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from tagwright.arrays import Bools, dictionary_code, ranges
+from tagwright.arrays import Bools, count_within, ranges
 from tagwright.corpus import Corpus, Kind, Layer
 from tagwright.errors import TagwrightError, quote
 from tagwright.files import FilePath, display_name
-from tagwright.scoring.span_judging import count_within
-from tagwright.spans import Spans, TaggedSpans, TagSet, encode
-from tagwright.workflows.review_sheet import CORRECTED_WORDS, OUTSIDE, Row, read_sheet
+from tagwright.spans import NO_SPAN, Spans, as_tags, read_tags
+from tagwright.workflows.review_sheet import CORRECTED_WORDS, Row, read_sheet
 
 _SPAN = pl.Schema({"start": pl.Int64, "end": pl.Int64, "label": pl.String})
 
@@ -58,10 +57,10 @@ def _merge_spans(corpus: Corpus, layer: str, kind: Kind, rows: list[Row]) -> tup
     extents = {(start, end) for start, end, _ in present}
 
     def changes(row: Row) -> bool:
-        return (row.start, row.end) in extents if row.label == OUTSIDE else _extent(row) not in present
+        return (row.start, row.end) in extents if row.label == NO_SPAN else _extent(row) not in present
 
     edits = [row for row in rows if row.words or changes(row)]
-    added = sorted((_placed(row, corpus) for row in edits if row.label != OUTSIDE or row.words), key=_extent)
+    added = sorted((_placed(row, corpus) for row in edits if row.label != NO_SPAN or row.words), key=_extent)
     for one, other in pairwise(added):
         if other.start < one.end and _extent(one) != _extent(other):
             raise _clash(one, other)
@@ -96,7 +95,7 @@ def _placed(row: Row, corpus: Corpus) -> Row:
     """The row, moved to its corrected words: those of its sentence that overlap its own, however spaced."""
     if not row.words:
         return row
-    if row.label == OUTSIDE:
+    if row.label == NO_SPAN:
         raise TagwrightError(
             f"row {row.number} has {CORRECTED_WORDS} and no type. Give one as the correction."
         )
@@ -134,11 +133,8 @@ def _joined(table: pl.DataFrame, loose: list[Row], added: list[Row], corpus: Cor
 def _as_tags(table: pl.DataFrame, corpus: Corpus, layer: str) -> pl.Series:
     """Spans in the layer's own scheme and spelling. Tokens that had no label get none, unless in a span."""
     before = corpus.tokens[layer]
-    codes, tags = dictionary_code(before)
-    tag_set = TagSet.parse(tags)
-    found = TaggedSpans.decode(tag_set, codes, corpus.bounds)
-    scheme = found.scheme()
-    spans = Spans(table["start"].to_numpy(), table["end"].to_numpy(), *dictionary_code(table["label"]))
+    tag_set, found = read_tags(before, corpus.bounds)
+    scheme = found.signs.scheme()
     # IOB1 looks like IO until two spans of one type touch.
-    codes, tags = encode(spans, corpus.bounds, "IOB1" if scheme == "IO" else scheme, tag_set.spelling)
-    return pl.Series(tags).gather(codes).set(before.is_null() & pl.Series(codes == 0), None)
+    tags = as_tags(Spans.of(table), corpus.bounds, "IOB1" if scheme == "IO" else scheme, tag_set.spelling)
+    return tags.set(before.is_null() & (tags == tag_set.spelling.outside), None)

@@ -16,9 +16,8 @@ from tagwright.files import FilePath, decode, display_name, read_bytes
 from tagwright.formats.lists import read_list
 from tagwright.formats.source import Content, joined
 from tagwright.formats.workbooks import sheets_as_csv
+from tagwright.spans import NO_SPAN
 
-# The label of a word that is in no span.
-OUTSIDE = "O"
 CORRECTED_WORDS = "corrected words"
 
 _COLUMNS = dict.fromkeys(("id", "label", "correction", CORRECTED_WORDS, "word"), ())
@@ -68,7 +67,7 @@ def read_sheet(
 ) -> list[Row]:
     """Each row's verdict: its correction or, if it has none, its label."""
     mark, words, rows = _mark(corpus), corpus.words, []
-    known = _Labels([*labels, OUTSIDE] if kind == "spans" else labels)
+    known = _Labels([*labels, NO_SPAN] if kind == "spans" else labels)
     for number, (case, label, correction, new_words, word) in _cells(path, encoding):
         if not (typed := correction or label):
             continue

@@ -4,19 +4,18 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from tagwright.corpus import Corpus
-from tagwright.errors import TagwrightError
+from tagwright.errors import NoLabels
 from tagwright.files import FilePath
 from tagwright.formats.blocks import Block, Inputs
 from tagwright.formats.reading import reading_options
 from tagwright.scoring import Scores, score
 from tagwright.scoring.alignment import same_words
-from tagwright.scoring.summed import SUMMED_PARTS, Indivisible, Plan, Sums, summed
+from tagwright.scoring.summed import SUMMED_PARTS, Indivisible, Plan, Row, Sums, summed
 from tagwright.threads import in_order
 from tagwright.workflows.cluster import cluster_at
 
@@ -65,68 +64,78 @@ def score_inputs(
     """`score` on files and models' output. Large files are judged in blocks wherever sums will do.
 
     show: the parts of the result that will be asked for.
-    evidence: for each tagger, whether to keep its evidence.
+    evidence: for each tagger, whether to keep its evidence; by default, if a part needs it.
     """
     parts, inputs = {show} if isinstance(show, str) else set(show), [gold, *predicted]
-    taggings = [_tagging(tagger, gold) for tagger in taggers]
-    if not gold.is_small and parts <= SUMMED_PARTS and not any(evidence):
+    wanted = evidence or [bool(parts & {"evidence", "mistakes", "all"})] * len(taggers)
+    taggings = [_tagging(tagger, keep, gold) for tagger, keep in zip(taggers, wanted, strict=True)]
+    if not gold.is_small and parts <= SUMMED_PARTS.keys():
         with suppress(Indivisible):
-            return _in_blocks(gold, predicted, taggings, "intervals" in parts, keywords)
+            return _in_blocks(
+                gold, predicted, taggings, parts | {"evidence" for keep in wanted if keep}, keywords
+            )
     for each in inputs:
         each.hold_whole()
-    truth, *outputs = (each.first.corpus for each in inputs)
-    wanted = evidence or [False] * len(taggers)
-    outputs += [tagger.tag(truth, evidence=keep) for tagger, keep in zip(taggers, wanted, strict=True)]
+    truth, outputs = _tagged(taggings, (gold.first.corpus, [each.first.corpus for each in predicted]))
     return score(truth, *outputs, **keywords)
 
 
-def _tagging(tagger: "Tagger", gold: Inputs) -> "Tagging":
+def _tagging(tagger: "Tagger", evidence: bool, gold: Inputs) -> "Tagging":
     from tagwright.workflows.tagging import Tagging
 
-    return Tagging([tagger], [tagger.layer]).prepared(gold)
+    return Tagging([tagger], [tagger.layer], evidence=evidence).prepared(gold)
+
+
+def _tagged(taggings: Sequence["Tagging"], row: Row) -> Row:
+    truth, outputs = row
+    return truth, [*outputs, *(tagging(truth) for tagging in taggings)]
 
 
 def _in_blocks(
-    gold: Inputs, predicted: Sequence[Inputs], taggings: Sequence["Tagging"], intervals: bool, keywords: Any
+    gold: Inputs, predicted: Sequence[Inputs], taggings: Sequence["Tagging"], parts: set[str], keywords: Any
 ) -> Scores:
-    truth = gold.first.corpus
-    by_position = keywords.get("by_position", False)
-    rows = _in_step(gold, predicted, by_position) if predicted else iter([(truth, [])])
-    opening = next(rows)
-    try:
-        first = score(truth, *opening[1], *(tagging(truth) for tagging in taggings), **keywords)
-    except TagwrightError:
-        if keywords.get("labels"):
-            raise Indivisible from None  # The chosen labels may all come later.
-        raise
+    rows = partial(_in_step, gold, predicted, keywords.get("by_position", False))
+    first, row = _first_score((_tagged(taggings, row) for row in rows(None)), keywords)
     if first.kind == "senses":
         raise Indivisible
-    plan = Plan.of(first, intervals=intervals)
-    if predicted:
-        return summed(
-            first, (gold.cluster or in_order)(partial(_row_sums, plan, taggings), chain([opening], rows))
-        )
-    return summed(first, gold.map(partial(_block_sums, plan, taggings)))
+
+    def sums_of(plan: Plan) -> Iterator[Sums]:
+        if not predicted:
+            return gold.map(partial(_block_sums, plan, taggings))
+        span_layers = plan.layers[1:] if plan.kind == "spans" else None
+        return (gold.cluster or in_order)(partial(_row_sums, plan, taggings), rows(span_layers))
+
+    return summed(first, row, parts, sums_of)
 
 
-def _row_sums(plan: Plan, taggings: Sequence["Tagging"], row: tuple[Corpus, list[Corpus]]) -> Sums:
-    return plan.sums(row[0], [*row[1], *(tagging(row[0]) for tagging in taggings)])
+def _first_score(rows: Iterable[Row], keywords: Any) -> tuple[Scores, Row]:
+    """The first block that has anything to judge decides the layers, and what kind they are."""
+    refusals = list[NoLabels]()
+    for truth, outputs in rows:
+        try:
+            return score(truth, *outputs, **keywords), (truth, outputs)
+        except NoLabels as refusal:
+            refusals = refusals or [refusal]
+    raise refusals[0]
+
+
+def _row_sums(plan: Plan, taggings: Sequence["Tagging"], row: Row) -> Sums:
+    return plan(_tagged(taggings, row))
 
 
 def _block_sums(plan: Plan, taggings: Sequence["Tagging"], block: Block) -> Sums:
     return _row_sums(plan, taggings, (block.corpus, []))
 
 
-def _parsed(block: Block) -> Corpus:
-    return replace(block.corpus, source=None)
-
-
 def _in_step(
-    gold: Inputs, predicted: Sequence[Inputs], by_position: bool
-) -> Iterator[tuple[Corpus, list[Corpus]]]:
-    """Each block of gold, with the same sentences from each file of predictions."""
-    queues = [_Queue(each.map(_parsed, here=True), by_position) for each in predicted]
-    for truth, is_last in _marking_last(gold.map(_parsed, here=True)):
+    gold: Inputs, predicted: Sequence[Inputs], by_position: bool, span_layers: Sequence[str] | None
+) -> Iterator[Row]:
+    """Each block of gold, with the same tokens from each file of predictions."""
+    layers: Sequence[str | None] = span_layers or [None] * len(predicted)
+    queues = [
+        _Queue(each.corpora(), by_position, layer) for each, layer in zip(predicted, layers, strict=False)
+    ]
+    for truth, is_last in _marking_last(gold.corpora()):
         yield truth, [queue.take(truth, is_last) for queue in queues]
 
 
@@ -139,10 +148,10 @@ def _marking_last(corpora: Iterator[Corpus]) -> Iterator[tuple[Corpus, bool]]:
 
 
 class _Queue:
-    """Blocks of predictions, cut anew where gold's blocks end."""
+    """Blocks of predictions, cut anew where gold's blocks end. No cut may divide a span of `span_layer`."""
 
-    def __init__(self, blocks: Iterator[Corpus], by_position: bool) -> None:
-        self._blocks, self._by_position = blocks, by_position
+    def __init__(self, blocks: Iterator[Corpus], by_position: bool, span_layer: str | None) -> None:
+        self._blocks, self._by_position, self._span_layer = blocks, by_position, span_layer
         self._held = next(blocks)
 
     def take(self, truth: Corpus, is_last: bool) -> Corpus:
@@ -153,11 +162,18 @@ class _Queue:
             held = replace(
                 both, layers={name: replace(one, column=columns[name]) for name, one in both.layers.items()}
             )
-        count = truth.sentence_count
-        aligned = same_words(truth, held, lenient=self._by_position, ends=is_last)
-        if not aligned or not np.array_equal(held.bounds[: count + 1], truth.bounds):
+        if not same_words(truth, held, lenient=self._by_position, ends=is_last):
             raise Indivisible
+        if self._span_layer and self._span_layer in held.layers and len(truth) not in held.bounds:
+            spans = held.table(self._span_layer)
+            if ((spans["start"] < len(truth)) & (spans["end"] > len(truth))).any():
+                raise Indivisible
         # The rest is taken from the latest block alone, or it would keep the text of all the others alive.
-        rest = held.sentence_count - count
-        self._held = latest.take(np.arange(latest.sentence_count - rest, latest.sentence_count))
-        return held.take(np.arange(count))
+        self._held = _stretch(latest, len(latest) - (len(held) - len(truth)), len(latest))
+        return _stretch(held, 0, len(truth))
+
+
+def _stretch(corpus: Corpus, start: int, end: int) -> Corpus:
+    """These tokens as a corpus, even if that divides a sentence."""
+    bounds = np.union1d(corpus.bounds, [start, end])
+    return replace(corpus, bounds=bounds).take(np.arange(*np.searchsorted(bounds, [start, end])))

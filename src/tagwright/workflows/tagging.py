@@ -88,10 +88,11 @@ class Tagging:
     taggers: Sequence[Tagger]
     layers: Sequence[str]
     confidence: bool = False
+    evidence: bool = False
 
     def __call__(self, corpus: Corpus) -> Corpus:
         for tagger, name in zip(self.taggers, self.layers, strict=True):
-            corpus = tagger.tag(corpus, layer=name, evidence=self.confidence)
+            corpus = tagger.tag(corpus, layer=name, evidence=self.confidence or self.evidence)
             if self.confidence:
                 corpus = _with_confidence(corpus, name)
         return corpus
@@ -111,11 +112,16 @@ class Tagging:
         return repr((digests, self.layers, self.confidence))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _unpacked, ([pack(tagger) for tagger in self.taggers], self.layers, self.confidence)
+        return _unpacked, (
+            [pack(tagger) for tagger in self.taggers],
+            self.layers,
+            self.confidence,
+            self.evidence,
+        )
 
 
-def _unpacked(files: Sequence[bytes], layers: Sequence[str], confidence: bool) -> Tagging:
-    return Tagging([unpack(data, "the model") for data in files], layers, confidence)
+def _unpacked(files: Sequence[bytes], *rest: Any) -> Tagging:
+    return Tagging([unpack(data, "the model") for data in files], *rest)
 
 
 def looks_beyond_sentences(tagger: Tagger) -> bool:

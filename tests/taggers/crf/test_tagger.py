@@ -6,7 +6,8 @@ import pytest
 
 import tagwright as tw
 from tagwright.arrays import dictionary_code
-from tagwright.spans import SCHEMES, Spans, TaggedSpans, TagSet, encode
+from tagwright.schemes import SCHEMES
+from tagwright.spans import Spans, TaggedSpans, TagSet, encode
 from tagwright.taggers.crf import tagger
 
 ANIMALS = [[("the", "D"), ("dog", "N"), ("runs", "V")], [("a", "D"), ("cat", "N"), ("sleeps", "V")]]

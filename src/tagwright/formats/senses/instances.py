@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from tagwright.arrays import Ints
+from tagwright.arrays import bounds_from
 from tagwright.corpus import TOKEN_COLUMNS, Corpus, Layer
 from tagwright.errors import quote
 from tagwright.formats.text import split_text
@@ -84,11 +84,11 @@ def assemble(
     source: the format's name will do, where nothing else of the file is needed to write it.
     """
     tokens = tokens.cast({"document": pl.UInt32, "sentence": pl.UInt32, "line": pl.UInt32})
-    bounds: Ints = np.concatenate([[0], np.cumsum(np.bincount(tokens["sentence"].to_numpy()))])
+    bounds = bounds_from(np.bincount(tokens["sentence"].to_numpy()))
     layers = {name: Layer() for name in tokens.columns if name not in TOKEN_COLUMNS}
     if isinstance(source, str):
         source = SenseSource(source, pl.DataFrame(), pl.DataFrame(), pl.DataFrame())
-    corpus = Corpus(tokens, bounds.astype(np.int64), documents, layers, source=source)
+    corpus = Corpus(tokens, bounds, documents, layers, source=source)
     return corpus.with_table(LAYER, table.select("start", "end", "label", "target", "instance"), "senses")
 
 

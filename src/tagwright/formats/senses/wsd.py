@@ -8,6 +8,7 @@ from html import escape
 
 import polars as pl
 
+from tagwright.arrays import scattered
 from tagwright.corpus import Corpus, document_table
 from tagwright.errors import TagwrightError, quote
 from tagwright.files import FilePath
@@ -81,10 +82,9 @@ def write(corpus: Corpus, layer: str) -> str:
         bare = tags.gather(source.openings["piece"]).str.replace(_SENSE_ATTRIBUTE, "").str.strip_suffix(">")
         answered = [f"{tag}{_senses(case)}>" for tag, case in zip(bare, cases, strict=True)]
         return markup.join(source.pieces.with_columns(tags.scatter(source.openings["piece"], answered)))
-    marks = pl.repeat(None, len(corpus), dtype=pl.String, eager=True).scatter(
-        pl.Series([case.start for case in cases], dtype=pl.Int64),
-        [("" if case.id is None else f' id="{escape(case.id)}"') + _senses(case) for case in cases],
-    )
+    attributes = [("" if case.id is None else f' id="{escape(case.id)}"') + _senses(case) for case in cases]
+    starts = pl.Series([case.start for case in cases], dtype=pl.Int64)
+    marks = scattered(pl.Series(attributes, dtype=pl.String), starts, len(corpus))
     tag = pl.when(pl.lit(marks).is_null()).then(pl.lit("wf")).otherwise(pl.lit("instance"))
     opening = "<" + tag + pl.lit(marks).fill_null("") + markup.word_attributes(corpus) + ">"
     rows = corpus.tokens.select(

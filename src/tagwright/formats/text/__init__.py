@@ -9,14 +9,14 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from tagwright.arrays import Bools, Ints, bounds_of, dictionary_code, ranges
+from tagwright.arrays import Ints, bounds_from, bounds_of, dictionary_code, ranges
 from tagwright.corpus import Corpus, document_table
 from tagwright.errors import TagwrightError
 from tagwright.formats.text.languages import language_code, language_of
 from tagwright.formats.text.sentences import Tokens, sentence_bounds
 from tagwright.formats.text.words import word_splitter
 
-__all__ = ["language_code", "split_lines", "split_text", "touches_next"]
+__all__ = ["language_code", "split_lines", "split_text"]
 
 _OTHER_SPACE = r"[\s\p{Cc}\u200b\ufeff--[ \n]]"
 
@@ -40,7 +40,7 @@ def split_text(
     first_form = bounds_of(pieces)
     forms = pl.Series(list(chain.from_iterable(pieces)), dtype=pl.String)
     length = forms.str.len_chars().to_numpy().astype(np.int64)
-    place_in_run = np.cumsum(length) - length
+    place_in_run = bounds_from(length)[:-1]
     place_in_run -= np.repeat(place_in_run[first_form[:-1]], np.diff(first_form))
 
     sizes = np.diff(first_form)[run_code]
@@ -61,13 +61,6 @@ def split_lines(text: str, *, path: str | None = None) -> Corpus:
     return _corpus(tokens, np.append(np.flatnonzero(np.diff(line, prepend=0)), len(words)), text, path)
 
 
-def touches_next(corpus: Corpus) -> Bools:
-    """Which tokens are known to have no space after them."""
-    if "start" not in corpus.tokens.columns:
-        return np.zeros(len(corpus), np.bool_)
-    return (corpus.tokens["end"] == corpus.tokens["start"].shift(-1)).fill_null(False).to_numpy()
-
-
 def _runs(text: str, other_space: str, path: str | None) -> tuple[pl.Series, Ints, Ints]:
     """The runs of characters between white space, with the offset and the line of each."""
     if "\r" in text:
@@ -80,7 +73,7 @@ def _runs(text: str, other_space: str, path: str | None) -> tuple[pl.Series, Int
     by_line = lines.str.split(" ")
     runs = by_line.explode()
     length = runs.str.len_chars().to_numpy().astype(np.int64)
-    start = np.cumsum(length + 1) - length - 1
+    start = bounds_from(length + 1)[:-1]
     line = np.repeat(np.arange(1, len(lines) + 1), by_line.list.len().to_numpy())
     filled = length > 0
     return runs.filter(filled), start[filled], line[filled]

@@ -9,8 +9,9 @@ import polars as pl
 
 from tagwright.report.chart import GREY, RIGHT, WRONG
 from tagwright.report.terminal import printable
-from tagwright.report.tracing.trace import TOTALS, Trace, Where, opening, other_than, plural
+from tagwright.report.tracing.trace import TOTALS, Trace, Where, opening, other_than
 from tagwright.scoring.units import OUTCOMES
+from tagwright.wording import counted
 
 View = Literal["decisions", "errors", "rules"]
 
@@ -68,7 +69,7 @@ def _bands(totals: pl.DataFrame, most: int, smallest: float) -> list[Group]:
     while len(runs) > 2 and (len(runs) > most or min(sizes[0], sizes[-1]) < smallest):
         at = 0 if sizes[0] <= sizes[-1] else len(runs) - 2
         runs[at : at + 2], sizes[at : at + 2] = [runs[at] + runs[at + 1]], [sizes[at] + sizes[at + 1]]
-    names = (f"{run[-1]} to {run[0]} bits" if run[1:] else plural(run[0], "bit") for run in runs)
+    names = (f"{run[-1]} to {run[0]} bits" if run[1:] else counted(run[0], "bit") for run in runs)
     groups = [Group(name, run, run) for name, run in zip(names, runs, strict=True)]
     return groups + [Group("none", [None], None)] * totals["value"].has_nulls()
 

@@ -6,9 +6,9 @@ from itertools import pairwise
 from typing import Any
 
 from tagwright.report.chart import Chart, template_text
-from tagwright.report.tables import amount, percent
+from tagwright.report.tables import percent
 from tagwright.report.tracing.breakdown import Breakdown, Folded
-from tagwright.report.tracing.trace import plural
+from tagwright.wording import amount, counted
 
 _MOST_NODES, _SMALLEST_SHARE = 10, 0.02
 _FLOW_HEIGHT, _LEAST_GAP, _MOST_GAP = 300, 12, 40
@@ -62,7 +62,7 @@ def sankey(breakdown: Breakdown, folded: Folded) -> Chart:
         links.append(
             {"source": ids[source], "target": ids[target], "count": count, "size": scale * count}
             | {"leaves": scale * leaving[flow], "arrives": scale * arriving[flow], "right": right}
-            | {"tip": f"{opens['title']}\n{plural(count, breakdown.noun)}\n{share}", "opens": opens}
+            | {"tip": f"{opens['title']}\n{counted(count, breakdown.noun)}\n{share}", "opens": opens}
         )
     outer = (node for node in nodes if node["stage"] in (0, len(folded.groups) - 1))
     longest = max(len(node["name"] + node["figure"]) for node in outer)
@@ -128,7 +128,7 @@ def tree(breakdown: Breakdown, folded: Folded) -> Chart:
 def _described(breakdown: Breakdown, steps: dict[int, Any], tally: Tally, total: float) -> dict[str, Any]:
     count = tally.total()
     opens = breakdown.opening(steps, count)
-    lines = [opens["title"], f"{plural(count, breakdown.noun)}, {percent(count / total)} of all"]
+    lines = [opens["title"], f"{counted(count, breakdown.noun)}, {percent(count / total)} of all"]
     if len(tally) > 1:
         sides = (True, False)
         lines += [

@@ -13,17 +13,18 @@ import polars as pl
 from tagwright.files import FilePath
 from tagwright.report.chart import Chart
 from tagwright.report.page import prepare, write_page
-from tagwright.report.tables import amount, percent
+from tagwright.report.tables import percent
 from tagwright.report.tracing import diagrams, findings, plots
 from tagwright.report.tracing.breakdown import View, breakdown
 from tagwright.report.tracing.cases import Cases, firsts, packed
-from tagwright.report.tracing.trace import NOUNS, TOTALS, Trace, drawn, opening, plural
+from tagwright.report.tracing.trace import TOTALS, Trace, drawn, opening
 from tagwright.scoring import Scores, SystemScore
 from tagwright.scoring.breakdowns import slice_values
 from tagwright.scoring.outcomes import NOTHING
 from tagwright.scoring.result import gold_units, unit_keys
 from tagwright.scoring.scorer import short_names
 from tagwright.scoring.statistics import RELIABLE_F1
+from tagwright.wording import NOUNS, amount, counted
 
 # Limits that keep the page small and quick, however long the text: cases in all, words on each side of
 # one, bytes of packed data, and rows in all the tables of labels.
@@ -58,7 +59,7 @@ def write_score_page(scores: Scores, path: FilePath) -> None:
         reliable=RELIABLE_F1,
         nothing=NOTHING,
         percent=lambda value: percent(value).replace(" ", "\N{NO-BREAK SPACE}"),
-        **{call.__name__: call for call in (amount, enumerate, opening, plural)},
+        **{call.__name__: call for call in (amount, enumerate, opening, counted)},
     )
 
 

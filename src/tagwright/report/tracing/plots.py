@@ -7,12 +7,13 @@ from typing import Any
 import polars as pl
 
 from tagwright.report.chart import GREY, INK, RIGHT, WRONG, Chart
-from tagwright.report.tables import amount, percent
+from tagwright.report.tables import percent
 from tagwright.report.terminal import printable
-from tagwright.report.tracing.trace import LEVELS, Trace, opening, other_than, plural
+from tagwright.report.tracing.trace import LEVELS, Trace, opening, other_than
 from tagwright.scoring import Scores
 from tagwright.scoring.breakdowns import confusion_cells
 from tagwright.scoring.outcomes import NOTHING
+from tagwright.wording import amount, counted
 
 MEASURES = {"accuracy": "accuracy", "f1": "F1"}
 _SCHEMA = {"$schema": "https://vega.github.io/schema/vega-lite/v6.json"}
@@ -57,8 +58,7 @@ def heat_map(trace: Trace) -> Chart:
     """The diagonal is shaded by its share of the row, and errors by their number."""
     names = matrix_labels(trace)
     tests: list[Any] = list(names)
-    groups = trace.groups.with_columns(pl.col("count").alias(name) for name in ("tp", "fp", "fn"))
-    cells = confusion_cells(groups)
+    cells = confusion_cells(trace.groups)
     met = {*cells["gold"], *cells["predicted"]}
     if rest := met - {*names, NOTHING}:
         names, tests = [*names, f"{len(rest):,} others"], [*tests, other_than([*names, NOTHING])]
@@ -84,7 +84,7 @@ def heat_map(trace: Trace) -> Chart:
             {"gold": gold, "predicted": predicted, "count": count, "shade": shade}
             | {"colour": RIGHT if right else WRONG, "ink": "white" if shade > 0.7 else INK}
             | {"figure": f"{count / 1000:.0f}k" if count >= 1000 and step < 44 else amount(count)}
-            | {"tip": f"{title}\n{plural(count, trace.noun)}\n{percent(count / row)} of this row{mixed}"}
+            | {"tip": f"{title}\n{counted(count, trace.noun)}\n{percent(count / row)} of this row{mixed}"}
             | {"opens": opening(title, count, _in_cell(tests[gold], tests[predicted]))}
         )
     upright = len(names) > 0 and max(map(len, names)) * 7 > step
@@ -133,7 +133,7 @@ def slice_bars(trace: Trace, name: str, rows: pl.DataFrame) -> Chart:
     measure, values = trace.system.measure, []
     for at, row in enumerate(rows.iter_rows(named=True)):
         title, score = f"{name} {printable(row['value'])}", row[measure]
-        support = plural(row["support"], f"gold {trace.noun}")
+        support = counted(row["support"], f"gold {trace.noun}")
         values.append(
             {"at": at, "score": score or 0, "whole": 1, "colour": WRONG if row["weakest"] else RIGHT}
             | {"figure": f"{percent(score)} of {amount(row['support'])}"}
@@ -175,7 +175,7 @@ def calibration(trace: Trace) -> Chart:
         figures = f"mean confidence {percent(confidence / count)}\n{percent(right / count)} right"
         values.append(
             {"x": confidence / count, "y": right / count, "count": count}
-            | {"tip": f"{title}\n{plural(count, 'decision')}\n{figures}"}
+            | {"tip": f"{title}\n{counted(count, 'decision')}\n{figures}"}
             | {"opens": opening(title, count, {"level": levels})}
         )
     size = {
@@ -203,7 +203,7 @@ def coverage(trace: Trace) -> Chart:
             {
                 "x": count / total,
                 "y": right / count,
-                "tip": f"{title}\n{plural(count, 'decision')}\n{figures}",
+                "tip": f"{title}\n{counted(count, 'decision')}\n{figures}",
             }
             | {"opens": opening(title, count, {"level": list(range(level, len(LEVELS)))})}
         )

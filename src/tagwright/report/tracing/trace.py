@@ -7,17 +7,16 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from tagwright.report.tables import amount
 from tagwright.scoring import SystemScore
+from tagwright.scoring.breakdowns import WEIGHT, WHOLE_STRENGTH
 from tagwright.scoring.counts import tidy
 from tagwright.scoring.outcomes import NOTHING
+from tagwright.wording import NOUNS
 
-NOUNS = {"tags": "token", "spans": "span", "senses": "instance"}
 # The lower edges of the levels of confidence: tenths, and finer steps where most decisions lie.
 LEVELS = (0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99, 0.995, 0.999)
 # What a group of rows keeps: its size, and the first of them in the draw, which stands for it in a sample.
 TOTALS = (pl.col("count").sum(), pl.col("draw").min())
-_WHOLE_STRENGTH = pl.col("strength").floor().cast(pl.Int64, strict=False)
 _FACETS = ("gold", "predicted", "outcome", "right", "known", "rule_kind", "band", "missed")
 
 # For each column, the value wanted, a list of them, or `other_than(values)`.
@@ -31,10 +30,6 @@ def other_than(values: list[Any]) -> dict[str, list[Any]]:
 def opening(title: str, count: float, where: Where, table: str = "cases") -> dict[str, Any]:
     """What a click opens: the rows of a table that match, of which there are `count` in all."""
     return {"title": title, "count": tidy(count), "where": where, "table": table}
-
-
-def plural(count: float, noun: str) -> str:
-    return f"{amount(count)} {noun}{'' if count == 1 else 's'}"
 
 
 def drawn(rows: pl.DataFrame) -> pl.DataFrame:
@@ -56,7 +51,7 @@ class Trace:
         missed = pl.col("predicted").is_null()
         rows = drawn(self.system.outcomes).with_columns(
             pl.col("gold", "predicted").fill_null(NOTHING),
-            count=pl.max_horizontal("tp", "fp", "fn"),
+            count=WEIGHT,
             right=pl.col("outcome") == "correct",
             missed=missed,
         )
@@ -65,7 +60,7 @@ class Trace:
         level = pl.sum_horizontal((pl.col("confidence") >= edge for edge in LEVELS[1:]), ignore_nulls=False)
         return rows.with_columns(
             pl.col("rule_kind").cast(pl.String),
-            band=_WHOLE_STRENGTH,
+            band=WHOLE_STRENGTH,
             level=pl.when(~pl.col("missed")).then(level),
         )
 
@@ -95,7 +90,7 @@ class Trace:
         side = self.system.judgement.side
         if side.details.rules is None or side.details.evidence is None:
             return None
-        rules = drawn(side.details.rules()).with_columns(count=1, band=_WHOLE_STRENGTH)
+        rules = drawn(side.details.rules()).with_columns(count=1, band=WHOLE_STRENGTH)
         if "support" not in rules.columns:
             return rules.with_columns(right=True, **dict.fromkeys(("start", "end"), pl.lit(None, pl.Int64)))
         keys = ["rule_kind", "evidence", "label", "strength"]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tagwright.arrays import Floats
+from tagwright.arrays import Floats, bounds_from
 from tagwright.spans import OUTSIDE
 from tagwright.taggers.compiling import lean_kernel
 from tagwright.taggers.crf.chain import Chain, infer, to_odds
@@ -59,7 +59,7 @@ def confidence(
         factors[spans.start] = np.log(np.clip(state[spans.start], 1e-30, 1), dtype=np.float64)
         members, lengths = states.tag_set.role[path] != OUTSIDE, spans.end - spans.start
         span[members] = np.repeat(
-            np.exp(np.add.reduceat(factors[members], np.cumsum(lengths) - lengths)), lengths
+            np.exp(np.add.reduceat(factors[members], bounds_from(lengths)[:-1])), lengths
         )
     return Confidence(np.minimum(token, 1).astype(np.float64), span)
 

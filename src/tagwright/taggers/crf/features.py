@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tagwright.arrays import bounds_of
+from tagwright.arrays import bounds_from, bounds_of
 from tagwright.taggers.compiling import lean_kernel
 from tagwright.taggers.crf.hashing import Array, empty_table, row_for
 from tagwright.taggers.crf.simd import LANES
@@ -49,9 +49,9 @@ def find_features(templates: Array, attributes: Array, windows: Array, gold: Arr
     every_kept = np.concatenate(kept)
     of_token = np.empty((len(gold), len(templates)), np.int32)
     _renumber(numbers, bounds_of(kept), (np.cumsum(every_kept) * every_kept).astype(np.int32), of_token)
-    owners, places = np.nonzero(np.concatenate(owned))
-    counts = np.bincount(owners)
-    first_block = np.concatenate([[0, 0], np.cumsum(counts)]).astype(np.int32)
+    feature_of, places = np.nonzero(np.concatenate(owned))
+    counts = np.bincount(feature_of)
+    first_block = np.append(0, bounds_from(counts)).astype(np.int32)
     return Features(of_token, np.concatenate(keys), first_block, (places * LANES).astype(np.int16))
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import polars as pl
 
-from tagwright.arrays import ranges
+from tagwright.arrays import bounds_from, ranges
 from tagwright.taggers.crf import decoding
 from tagwright.taggers.crf.alphabet import ALPHABET_SIZE
 from tagwright.taggers.crf.attributes import ATTRIBUTE_COUNT, LABELS, UNSEEN, describe
@@ -97,7 +97,7 @@ class Network:
         """Keys are saved in order, as the steps between them, which pack far smaller."""
         arrays = dict(self.arrays)
         order, counts = np.argsort(arrays["feature_keys"]), arrays["block_counts"].astype(np.int64)
-        blocks = ranges((np.cumsum(counts) - counts)[order], counts[order])
+        blocks = ranges(bounds_from(counts)[order], counts[order])
         arrays |= {name: arrays[name][order] for name in ("feature_keys", "block_counts")}
         arrays |= {name: arrays[name].take(blocks, axis=0) for name in ("blocks", "block_lanes")}
         arrays |= {name: np.diff(arrays[name], prepend=0) for name in _KEYS}

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from tagwright.taggers.crf import attributes as a
 from tagwright.taggers.crf.attributes import AT_EDGE, FIELD, FIELD_BITS, UNSEEN
+from tagwright.wording import counted
 
 _CAPITALS = {1: "has no capital at its start", 2: "starts with a capital", 3: "starts with two capitals"}
 _HABITS = (
@@ -37,7 +38,7 @@ def predicate(attribute: int, value: int, word: str, labels: Sequence[str]) -> s
         return f'ends in "-{lower[a.SUFFIX_1 - attribute - 1 :]}"'
     if a.INNER_1 <= attribute <= a.INNER_3:
         cut = attribute - a.INNER_1 + 1
-        return f'ends in "-{lower[-cut - 3 : -cut]}" and {cut} more letter{"s" * (cut > 1)}'
+        return f'ends in "-{lower[-cut - 3 : -cut]}" and {counted(cut, "more letter")}'
     match attribute:
         case a.FORM:
             return f'is written "{word}"'

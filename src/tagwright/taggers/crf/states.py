@@ -11,21 +11,28 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from tagwright.arrays import Bools, Floats, Ints, dictionary_code
+from tagwright.arrays import (
+    Bools,
+    Floats,
+    Ints,
+    count_within,
+    dictionary_code,
+)
 from tagwright.corpus import Corpus, Kind
 from tagwright.errors import TagwrightError
+from tagwright.schemes import LETTERS, Scheme
 from tagwright.spans import (
     BEGIN,
     END,
     INSIDE,
-    LETTERS,
     OUTSIDE,
-    Scheme,
     Spans,
     Spelling,
     TaggedSpans,
     TagSet,
+    as_tags,
     encode,
+    read_tags,
 )
 from tagwright.taggers.crf.simd import padded
 
@@ -45,12 +52,12 @@ class States:
         scheme = spelling = None
         codes, tags = dictionary_code(corpus.tokens[layer])
         if kind == "spans":
-            tag_set = TagSet.parse(tags)
+            tag_set, found = read_tags(corpus.tokens[layer], corpus.bounds)
             if not tag_set.types:
                 raise TagwrightError(
                     f"the layer {layer} marks no span: there is nothing to learn.", *corpus.place()
                 )
-            scheme, spelling = TaggedSpans.decode(tag_set, codes, corpus.bounds).scheme(), tag_set.spelling
+            scheme, spelling = found.signs.scheme(), tag_set.spelling
             codes, tags = dictionary_code(_in_states(corpus, layer))
         counts = dict(zip(tags, np.bincount(codes[codes >= 0]).tolist(), strict=True))
         if kind == "spans":
@@ -122,8 +129,7 @@ class States:
             return np.zeros(0, np.int64), np.zeros(0, np.bool_)
         spans = self.spans(path, bounds)
         spans = spans.where(gold[spans.start] >= 0)
-        mistakes = np.concatenate([[0], np.cumsum(path != gold)])
-        return spans.start, mistakes[spans.end] == mistakes[spans.start]
+        return spans.start, count_within(path != gold, spans.start, spans.end) == 0
 
     def quality(self, path: Ints, gold: Ints, bounds: Ints) -> float:
         """Accuracy, or F1 for spans."""
@@ -141,7 +147,5 @@ class States:
 
 def _in_states(corpus: Corpus, layer: str) -> pl.Series:
     labels = corpus.tokens[layer]
-    codes, tags = dictionary_code(labels)
-    spans = TaggedSpans.decode(TagSet.parse(tags), codes, corpus.bounds).spans
-    states, names = encode(spans, corpus.bounds, "BIOES")
-    return pl.Series(names).gather(states).set(labels.is_null(), None)
+    spans = read_tags(labels, corpus.bounds)[1].spans
+    return as_tags(spans, corpus.bounds, "BIOES").set(labels.is_null(), None)

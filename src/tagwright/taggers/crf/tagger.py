@@ -11,7 +11,8 @@ import polars as pl
 
 from tagwright.arrays import named_lists
 from tagwright.corpus import Corpus, Layer, sentence_bounds
-from tagwright.spans import Spelling, scheme_named
+from tagwright.schemes import scheme_named
+from tagwright.spans import Spelling
 from tagwright.taggers.base import Arrays, Profile, Tagger
 from tagwright.taggers.crf.confidence import Calibration
 from tagwright.taggers.crf.decoding import UNITS_PER_BIT, best_path

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from tagwright.arrays import ranges
+from tagwright.arrays import bounds_from, ranges
 from tagwright.corpus import Corpus
 from tagwright.errors import TagwrightError
 from tagwright.files import FilePath
@@ -235,7 +235,7 @@ class _Trainer:
     def _calibrate_on(self, pieces: Array) -> Calibration:
         network = self._network()
         tokens = ranges(pieces[:, 0], pieces[:, 1] - pieces[:, 0])
-        bounds = np.concatenate([[0], np.cumsum(np.diff(pieces))])
+        bounds = bounds_from(np.diff(pieces).ravel())
         description, type_of = self.text.describe(tokens)
         advice = np.rint(self.problem.advice[tokens] * UNITS_PER_BIT).astype(np.int32) if self.head else None
         scores = network.scores(network.fold(description), type_of, bounds, advice)

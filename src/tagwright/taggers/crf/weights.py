@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from tagwright.arrays import bounds_from
 from tagwright.taggers.compiling import inlined, lean_kernel
 from tagwright.taggers.crf.hashing import Array, home_row, row_for, table_of
 from tagwright.taggers.crf.simd import LANES, load, prefetch, spread, store
@@ -27,8 +28,7 @@ class Weights(NamedTuple):
     @classmethod
     def of(cls, keys: Array, counts: Array, blocks: Array, lane_of: Array, chosen: Array) -> Self:
         """For the `chosen` features alone: a smaller table is a faster one."""
-        counts = counts.astype(np.int64)
-        entries = ((np.cumsum(counts) - counts) << _COUNT_BITS) | counts
+        entries = (bounds_from(counts)[:-1] << _COUNT_BITS) | counts
         return cls(table_of(keys[chosen], entries[chosen]), blocks, lane_of)
 
     def add(self, keys: Array, places: Array, scores: Array) -> None:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from tagwright.arrays import owners
 from tagwright.taggers.compiling import lean_kernel
 from tagwright.taggers.crf import phrases
 from tagwright.taggers.crf.confidence import Calibration, confidence
@@ -102,7 +103,7 @@ class Witness:
         own = np.flatnonzero(source == REACH)
         source[own[contest.is_new[words.type_of[own]]]] = _NEW_WORD
         about = tokens + np.where(source < WINDOW, source - REACH, 0)
-        sentence = np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
+        sentence = owners(np.diff(bounds))
         beyond = np.flatnonzero((about < bounds[sentence]) | (about >= bounds[sentence + 1]))
         edges = pl.Series(["the start of the sentence", "the end of the sentence"]).gather(
             (source[beyond] > REACH) * 1
@@ -184,7 +185,7 @@ class Witness:
         """The features that favour each label most, against that feature's mean over all labels."""
         network, count = self.network, len(self.network.states.names)
         arrays = network.arrays
-        owner = np.repeat(np.arange(len(arrays["feature_keys"])), arrays["block_counts"])
+        owner = owners(arrays["block_counts"])
         mean = np.bincount(owner, arrays["blocks"].sum(axis=1), len(arrays["feature_keys"])) / count
         block, lane = np.nonzero(arrays["blocks"] > 0)
         weights = pl.DataFrame(

@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from tagwright.arrays import Bools, Floats, Ints, bounds_of, composed, dictionary_code, ranges
+from tagwright.arrays import Bools, Floats, Ints, bounds_from, bounds_of, composed, dictionary_code, ranges
 from tagwright.errors import TagwrightError
 from tagwright.files import FilePath
 from tagwright.taggers.base import Progress
@@ -141,7 +141,7 @@ class Encoder:
         kept = [(ids[:half] + ids[half:][-half:]) or unknown for ids in self._split(distinct)]
         starts = bounds_of(kept)
         lengths = np.diff(starts)[codes]
-        return np.concatenate(kept)[ranges(starts[codes], lengths)], np.append(0, np.cumsum(lengths))
+        return np.concatenate(kept)[ranges(starts[codes], lengths)], bounds_from(lengths)
 
     def _padded(self, batch: Windows, pieces: Ints) -> tuple[Ints, Bools]:
         """A row of pieces per window, between the opening and closing marks; and which are not padding."""

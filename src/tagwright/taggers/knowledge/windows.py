@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from tagwright.arrays import Ints
+from tagwright.arrays import Ints, owners
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Windows:
 
         No token may have more than `limit // 4` pieces.
         """
-        sentence = np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
+        sentence = owners(np.diff(bounds))
         too_long = np.diff(offsets[bounds]) > limit
         place = offsets[:-1] - offsets[bounds[sentence]]
         part = np.where(too_long[sentence], place // (limit // 2), 0)

@@ -11,7 +11,6 @@ import polars as pl
 
 from tagwright.arrays import Bools, Ints, composed, dictionary_code
 from tagwright.corpus import Corpus
-from tagwright.formats.text import touches_next
 
 MATCH_SCHEMA = pl.Schema({"start": pl.Int64, "end": pl.Int64, "rule": pl.Int64})
 
@@ -58,7 +57,7 @@ def find_patterns(corpus: Corpus, patterns: Sequence[Pattern]) -> pl.DataFrame:
     """Matches within a sentence that begin and end at the edges of tokens, in linear time."""
     found = [MATCH_SCHEMA.to_frame()]
     words = composed(corpus.words).str.replace_many([_OPEN, _CLOSE, "\n"], [" "])
-    gap = np.where(_ends_sentence(corpus), 2, ~touches_next(corpus))
+    gap = np.where(_ends_sentence(corpus), 2, ~corpus.touches_next())
     text = (words + pl.Series(["", " ", "\n"]).gather(gap)).str.join("")
     sentences = text.str.split("\n").explode()
     length = words.str.len_bytes().to_numpy().astype(np.int64)
@@ -105,7 +104,7 @@ class NameList:
         found = [MATCH_SCHEMA.to_frame()]
         code, distinct = dictionary_code(corpus.words)
         forms = spelling(pl.Series(distinct, dtype=pl.String))
-        spaced = forms.str.contains(f"{_SPACED}$").to_numpy()[code] & ~touches_next(corpus)
+        spaced = forms.str.contains(f"{_SPACED}$").to_numpy()[code] & ~corpus.touches_next()
         spaced[:-1] &= forms.str.contains(f"^{_SPACED}").to_numpy()[code[1:]]
         last = _ends_sentence(corpus)
         start = end = np.flatnonzero(self._look_up(forms)[1][code])

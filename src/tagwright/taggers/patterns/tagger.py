@@ -4,11 +4,10 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any, Self
 
-import numpy as np
 import polars as pl
 
 from tagwright.corpus import Corpus, Layer
-from tagwright.spans import UNTYPED, Spans, encode
+from tagwright.spans import UNTYPED, Spans, as_tags
 from tagwright.taggers.base import Arrays, Profile, Tagger
 from tagwright.taggers.explanation import EVIDENCE_SCHEMA
 from tagwright.taggers.patterns import capitals, dates
@@ -71,11 +70,8 @@ class PatternTagger(Tagger):
 
     def predict(self, corpus: Corpus, *, evidence: bool) -> tuple[pl.Series, Layer]:
         found = self._find(corpus)
-        span_type = found["label"].cast(pl.Enum(self.labels)).to_physical().to_numpy().astype(np.int32)
-        spans = Spans(found["start"].to_numpy(), found["end"].to_numpy(), span_type, list(self.labels))
-        codes, tags = encode(spans, corpus.bounds)
         table = _by_token(found, len(corpus)).select(EVIDENCE_SCHEMA.names()) if evidence else None
-        return pl.Series(tags).gather(codes), Layer("spans", evidence=table)
+        return as_tags(Spans.of(found), corpus.bounds), Layer("spans", evidence=table)
 
     def reasons(self, corpus: Corpus) -> pl.DataFrame:
         tagged = self.tag(corpus, evidence=True)

@@ -9,7 +9,7 @@ from itertools import repeat
 import numpy as np
 from numpy.typing import NDArray
 
-from tagwright.arrays import Bools, Ints, ranges
+from tagwright.arrays import Bools, Ints, owners, ranges
 from tagwright.taggers.rules.templates import SPELLINGS, Atom
 
 Longs = NDArray[np.int64]
@@ -69,7 +69,7 @@ class Contexts:
         low, first, last, high = self._extents
         starts = np.maximum(low, first + atom.offset)
         lengths = np.maximum(np.minimum(high, last + (atom.last or 0) + 1) - starts, 0)
-        rows, tokens = np.repeat(np.arange(len(self)), lengths), ranges(starts, lengths)
+        rows, tokens = owners(lengths), ranges(starts, lengths)
         shift = radix.bit_length()
         pairs = ((rows << shift) | column[tokens])[(tokens < first[rows]) | (tokens > last[rows])]
         pairs.sort()

@@ -6,8 +6,9 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from tagwright.arrays import Floats, Ints, ranges
-from tagwright.spans import Scheme, TaggedSpans, TagSet, encode
+from tagwright.arrays import Floats, Ints, bounds_from, ranges
+from tagwright.schemes import Scheme
+from tagwright.spans import TaggedSpans, TagSet, encode
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +36,6 @@ class SpanSpelling:
         members = ranges(spans.start, lengths)
         whole = np.full(len(codes), np.nan)
         whole[members] = np.repeat(
-            np.multiply.reduceat(confidence[members], np.cumsum(lengths) - lengths), lengths
+            np.multiply.reduceat(confidence[members], bounds_from(lengths)[:-1]), lengths
         )
         return pl.Series(whole, nan_to_null=True)

@@ -14,7 +14,7 @@ import polars as pl
 
 from tagwright.arrays import Floats, Ints, named_lists, ranges
 from tagwright.corpus import Corpus, Layer, sentence_bounds
-from tagwright.spans import scheme_named
+from tagwright.schemes import scheme_named
 from tagwright.taggers.base import Arrays, Profile, Tagger
 from tagwright.taggers.rules.contexts import FIRST_VALUE, Contexts, Longs
 from tagwright.taggers.rules.features import Features

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from tagwright.arrays import Bools, Ints, dictionary_code
+from tagwright.arrays import Bools, Ints
 from tagwright.errors import TagwrightError
-from tagwright.spans import TaggedSpans, TagSet
+from tagwright.spans import read_tags
 from tagwright.taggers.base import Examples, Tagger
 from tagwright.taggers.rules.contexts import FIRST_VALUE, Longs, run_starts
 from tagwright.taggers.rules.features import Features
@@ -45,8 +45,7 @@ def train_baseline(examples: Examples) -> RuleTagger:
         material = Material.prepare(examples, "")
         return _rule_list(examples, material, material.settings("baseline"), SMOOTHING, by_strength=False)
     # The lexicon has done the counting, and breaks ties as the baseline that scores are set against does.
-    table = examples.lexicon.table.drop_nulls("label")
-    overall = table.group_by("label").agg(pl.sum("count")).sort("count", "label", descending=[True, False])
+    table, overall = examples.lexicon.table.drop_nulls("label"), examples.lexicon.labels
     summary = (pl.first("label"), pl.first("count").alias("support"), pl.sum("count").alias("total"))
     words = table.group_by("word", maintain_order=True).agg(summary)
     rows = pl.concat([words.drop("word"), overall.select(summary)])
@@ -142,6 +141,6 @@ def _tagger(
 ) -> RuleTagger:
     if examples.kind != "spans":
         return RuleTagger(examples.profile(tags, settings), features, rules, tags, smoothing)
-    tag_set, (codes, _) = TagSet.parse(tags), dictionary_code(examples.corpus.tokens[examples.layer])
-    spans = SpanSpelling(tags, TaggedSpans.decode(tag_set, codes, examples.corpus.bounds).scheme())
+    tag_set, found = read_tags(examples.corpus.tokens[examples.layer], examples.corpus.bounds)
+    spans = SpanSpelling(tags, found.signs.scheme())
     return RuleTagger(examples.profile(tag_set.types, settings), features, rules, tags, smoothing, spans)

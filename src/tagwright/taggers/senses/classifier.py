@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from tagwright.arrays import Floats, Ints, ranges
+from tagwright.arrays import Floats, Ints, bounds_from, owners, ranges
 from tagwright.corpus import Corpus, Layer
 from tagwright.files import FilePath
 from tagwright.taggers.base import Arrays, Examples, Profile, Tagger
@@ -137,7 +137,7 @@ class SenseClassifier(Tagger):
         """For each sense, the evidence that lifts it furthest above the mean of its target's other senses."""
         targets = self._features.target_of
         widths = self._widths[targets]
-        features = np.repeat(np.arange(len(widths)), widths)
+        features = owners(widths)
         others = np.add.reduceat(self._weights, self._slots[:-1])[features] - self._weights
         lifts = _BITS * (self._weights - others / np.maximum(widths - 1, 1)[features])
         places = ranges(np.zeros_like(widths), widths)
@@ -199,7 +199,7 @@ class SenseClassifier(Tagger):
         return described.hstack(figures)
 
     def _names(self, targets: Ints, places: Ints) -> pl.Series:
-        return self._sense_names.gather((np.cumsum(self._widths) - self._widths)[targets] + places)
+        return self._sense_names.gather(bounds_from(self._widths)[targets] + places)
 
     @cached_property
     def _sense_names(self) -> pl.Series:

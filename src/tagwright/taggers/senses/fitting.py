@@ -11,7 +11,14 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from tagwright.arrays import Bools, Floats, Ints, ranges
+from tagwright.arrays import (
+    Bools,
+    Floats,
+    Ints,
+    bounds_from,
+    bounds_of,
+    ranges,
+)
 from tagwright.taggers.base import Progress
 from tagwright.taggers.rules.contexts import run_starts
 from tagwright.taggers.rules.features import Features
@@ -30,7 +37,7 @@ _SCALES = np.geomspace(0.05, 5, 41)
 
 def slot_bounds(features: Features, senses: list[list[int]]) -> Ints:
     """Where each feature's weights start, and then where the last one's end."""
-    return np.concatenate([[0], np.cumsum(np.array(list(map(len, senses)), np.int64)[features.target_of])])
+    return bounds_from(np.diff(bounds_of(senses))[features.target_of])
 
 
 def sum_scores(matches: Iterable[tuple[Ints, Ints]], widths: Ints, weights: Floats) -> Floats:
@@ -116,7 +123,7 @@ class Problem:
         """The log of how much more often each feature comes with each sense than chance would have it."""
         counts = np.bincount((self.slots + self.gold[self.rows])[used[self.rows]], minlength=size)
         widths = np.array(list(map(len, self.senses)))
-        firsts, targets = np.cumsum(widths) - widths, self.features.target_of
+        firsts, targets = bounds_from(widths)[:-1], self.features.target_of
         sense_of_slot = ranges(firsts[targets], widths[targets])
         mass = np.bincount(sense_of_slot, counts) + 1
         expected = mass / np.repeat(np.add.reduceat(mass, firsts) / widths, widths)

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from tagwright.arrays import Ints, composed
+from tagwright.arrays import Ints, composed, named, scattered
 from tagwright.corpus import Corpus, Layer
 from tagwright.errors import TagwrightError
 from tagwright.taggers.rules.contexts import Places
@@ -63,7 +63,7 @@ class Targets:
             pairs = list(zip(table["target"], _forms(corpus.words.gather(table["start"])), strict=True))
             index = {pair: self._index(*pair) for pair in set(pairs)}
             target = np.array([index[pair] for pair in pairs])
-            names = pl.Series([*self.names, None]).gather(target)
+            names = named(self.names, target)
             return Instances(table.with_columns(target=pl.coalesce("target", names)), target, len(corpus))
         distinct = corpus.words.unique()
         known = distinct.filter(_forms(distinct).is_in(list(self.forms)))
@@ -106,7 +106,7 @@ class Instances:
     def answered(self, labels: pl.Series, evidence: pl.DataFrame | None) -> tuple[pl.Series, Layer]:
         """What `Tagger.predict` returns, from a label and a row of evidence for each place."""
         starts = self.places.start
-        rows = pl.repeat(None, self.size, dtype=pl.UInt32, eager=True).scatter(starts, np.arange(len(starts)))
+        rows = scattered(pl.int_range(len(starts), eager=True), starts, self.size)
         column = labels.gather(rows)
         table = self.table.select(
             "start", "end", column.gather(self.table["start"]).alias("label"), "target", "instance"
