@@ -97,9 +97,10 @@ class RememberingEncoder(Encoder):
             self.known[tuple(words)] = vectors[start:end]
 
     def encode(self, words, bounds, **_):
-        return np.concatenate(
-            [self.known[tuple(words[start:end])] for start, end in pairwise(bounds.tolist())]
-        )
+        sentences = [tuple(words[start:end]) for start, end in pairwise(bounds.tolist())]
+        if not all(map(self.known.__contains__, sentences)):
+            return super().encode(words, bounds)
+        return np.concatenate([self.known[sentence] for sentence in sentences])
 
 
 def lessons(cache):

@@ -28,6 +28,8 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 
 # The columns of the token table that are not layers.
 TOKEN_COLUMNS = ("document", "sentence", "word", "line", "start", "end")
+# In a list of labels as in a file, these say that a token has none.
+NO_LABEL = ("_", "")
 
 
 class Source(Protocol):
@@ -113,7 +115,7 @@ class Corpus:
                     f"sentence {index + 1} has {len(sentences[index])} words and {len(lists[index])} "
                     "labels. Give one label per word."
                 )
-            corpus = corpus.with_layer(name, labels)
+            corpus = corpus.with_layer(name, labels.replace(list(NO_LABEL), None))
         return corpus
 
     @classmethod

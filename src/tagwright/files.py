@@ -15,10 +15,12 @@ from typing import IO, Any
 from tagwright.errors import TagwrightError
 
 FilePath = str | os.PathLike[str]
+ZIP_MAGIC = b"PK\x03\x04"
 
 STANDARD_STREAM = "-"
 _GZIP_MAGIC = b"\x1f\x8b"
 _URL = re.compile(r"(?:\w+::)*[a-z][a-z0-9+]+://")
+_CONTROL = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]|\r(?!\n)|\xc2[\x80-\x9f]")
 _CHUNK_BYTES = 16 << 20
 # Real corpora unpack to 3 to 20 times their size.
 _MOST_TIMES_UNPACKED, _ALWAYS_UNPACKED_BYTES = 100, 64 << 20
@@ -219,9 +221,14 @@ def write_chunks(path: FilePath, chunks: Iterable[bytes]) -> None:
     """Write a whole file or none of it, gzipped if its name ends in `.gz`; or write to `-`."""
     with _writing(path) as stream:
         packer = zlib.compressobj(3, wbits=31) if str(path).lower().endswith(".gz") else None
-        for chunk in chunks:
+        for chunk in map(_inert, chunks) if stream.isatty() else chunks:
             stream.write(packer.compress(chunk) if packer else chunk)
         stream.write(packer.flush() if packer else b"")
+
+
+def _inert(data: bytes) -> bytes:
+    """For a terminal, which would act on control characters: those are spelt out."""
+    return _CONTROL.sub(lambda found: b"\\x%02x" % found[0][-1], data)
 
 
 def write_bytes(path: FilePath, data: bytes) -> None:
@@ -264,7 +271,8 @@ def identity(path: FilePath) -> object:
         if "file" not in system.protocol:
             return system.unstrip_protocol(inner)
         path = inner
-    if not os.path.isfile(path):  # noqa: PTH113  # Path raises on a name that is too long
+    file = 0 if path == STANDARD_STREAM else path  # which the shell may have opened on a file
+    if not os.path.isfile(file):  # noqa: PTH113  # Path raises on a name that is too long
         return None
-    status = Path(path).stat()
+    status = os.stat(file)  # noqa: PTH116
     return status.st_dev, status.st_ino

@@ -23,20 +23,27 @@ NO_SPAN = "O"
 _ROLE_OF = {"B": BEGIN, "I": INSIDE, "M": INSIDE, "E": END, "L": END, "S": SINGLE, "U": SINGLE}
 _OUTSIDE_SPELLINGS = ("O", "o", "0")
 _PREFIXED = re.compile(r"(?P<letter>[BIMELSU])(?:(?P<joint>[-_:.])(?P<type>.+))?", re.IGNORECASE)
+_BRACKETED = re.compile(r"\((?P<type>[^\s()*]+)(?:\*|\*?\))|\*\)?")
 _SUFFIXED = re.compile(r"(?P<type>.+)(?P<joint>[-_])(?P<letter>[BIMELSU])", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Spelling:
-    """How a file writes its tags: `B-PER` and `O`, `PRS-B` and `0`, `b-per` and `o`, or a bare `PER`."""
+    """How a file writes its tags: `B-PER` and `O`, `PRS-B` and `0`, `b-per` and `o`, or a bare `PER`.
+
+    in_brackets: as in CoNLL-2012: `(PER*`, `*`, `*)` and `(PER)`.
+    """
 
     outside: str = "O"
     joint: str = "-"
     letter_last: bool = False
     lower_case: bool = False
     bare: bool = False
+    in_brackets: bool = False
 
     def tag(self, letter: str, span_type: str) -> str:
+        if self.in_brackets:
+            return {"B": f"({span_type}*", "I": "*", "E": "*)", "S": f"({span_type})"}[letter]
         letter = "" if self.bare else letter.lower() if self.lower_case else letter
         if not letter or span_type == UNTYPED:
             return letter or span_type
@@ -98,6 +105,8 @@ class TagSet:
 
     @classmethod
     def parse(cls, tags: Sequence[str]) -> Self:
+        if tags and all(map(_BRACKETED.fullmatch, tags)):
+            return cls._of_brackets(tags)
         prefixed, suffixed = ([form.fullmatch(tag) for tag in tags] for form in (_PREFIXED, _SUFFIXED))
         typed_prefixes = sum(1 for match in prefixed if match and match["type"])
         letter_last = sum(map(bool, suffixed)) > typed_prefixes
@@ -137,6 +146,31 @@ class TagSet:
             ),
         )
 
+    @classmethod
+    def _of_brackets(cls, tags: Sequence[str]) -> Self:
+        """A star has no type of its own, and is inside a span only after an opening bracket."""
+        letters = ["IEBS"[2 * tag.startswith("(") + tag.endswith(")")] for tag in tags]
+        names = [tag.strip("(*)") for tag in tags]
+        types = sorted(set(names) - {""})
+        return cls(
+            tags,
+            letters,
+            np.array([*map(_ROLE_OF.get, letters), OUTSIDE], np.int8),
+            np.array([*(types.index(name) if name else -1 for name in names), -1], np.int32),
+            types,
+            Spelling("*", in_brackets=True),
+        )
+
+    @property
+    def strays(self) -> list[str]:
+        """The tags with no letter among others that have one, such as `[PAD]`."""
+        bare = [
+            tag
+            for tag, letter, role in zip(self.tags, self.letters, self.role, strict=False)
+            if role and not letter
+        ]
+        return bare if any(self.letters) else []
+
     def marks_spans(self, counts: Ints) -> bool:
         """Whether these tags, seen `counts` times each, mark spans rather than label each token."""
         lettered = np.array([bool(letter) for letter in self.letters], np.bool_)
@@ -167,11 +201,13 @@ class TaggedSpans:
     @classmethod
     def decode(cls, tag_set: TagSet, codes: Ints, bounds: Ints) -> Self:
         """`codes` index the tag set, token by token; `bounds` are the sentences' bounds."""
-        role = tag_set.role[codes]
-        members = np.flatnonzero(role)
-        role, span_type = role[members], tag_set.type[codes[members]]
+        role, typed = tag_set.role[codes], codes
         starts_sentence = np.zeros(len(codes) + 1, np.bool_)
         starts_sentence[bounds] = True
+        if tag_set.spelling.in_brackets:
+            role, typed = _within_brackets(role, codes, starts_sentence[:-1])
+        members = np.flatnonzero(role)
+        role, span_type = role[members], tag_set.type[typed[members]]
         opens = starts_sentence[members] | (role == BEGIN) | (role == SINGLE)
         opens[:1] = True
         opens[1:] |= (np.diff(members) > 1) | (np.diff(span_type) != 0) | (role[:-1] >= END)
@@ -179,6 +215,8 @@ class TaggedSpans:
         used = np.flatnonzero(np.bincount(codes[members]))
         spans = Spans(members[first], members[last] + 1, span_type[first], tag_set.types)
         letters = frozenset(tag_set.letters[code] for code in used) - {""}
+        if tag_set.spelling.in_brackets:
+            letters = frozenset(LETTERS["BIOES"])
         return cls(spans, role[first], role[last], letters, bounds)
 
     def well_formed(self, scheme: Scheme) -> Bools:
@@ -209,6 +247,17 @@ class TaggedSpans:
     def signs(self) -> Signs:
         repairs = Counter({scheme: int((~self.well_formed(scheme)).sum()) for scheme in RIVALS})
         return Signs(self.letters, len(self.spans), repairs)
+
+
+def _within_brackets(role: Ints, codes: Ints, starts_sentence: Bools) -> tuple[NDArray[np.int8], Ints]:
+    """Each token's role once the stars outside any bracket are told apart, and the code that has its type."""
+    telling = np.where((role != INSIDE) | starts_sentence, np.arange(len(role)), 0)
+    before = np.roll(np.maximum.accumulate(telling), 1)
+    is_star = (role == INSIDE) | (role == END)
+    is_open = (role[before] == BEGIN) & ~starts_sentence
+    return np.where(is_star & ~is_open, OUTSIDE, role).astype(np.int8), np.where(
+        is_star, codes[before], codes
+    )
 
 
 def read_tags(tags: pl.Series, bounds: Ints) -> tuple[TagSet, TaggedSpans]:

@@ -14,6 +14,8 @@ from tagwright.arrays import Ints
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+# Called with the steps done and the steps in all.
+Progress = Callable[[int, int], None]
 # Applies a job to each of a stream of items, and gives the results in order.
 Runner = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
 

@@ -106,3 +106,12 @@ def test_renamings_may_be_parted_by_commas(cli, tmp_path):
     assert (
         cli("convert", tmp_path / "in.tsv", "-", "--rename", "ORG=LOC,PER=P").out == "Acme\tB-LOC\nAda\tB-P\n"
     )
+
+
+def test_a_vertical_file_names_its_columns_in_a_comment(tmp_path):
+    corpus = tw.Corpus.from_lists([["a", "b"]], case=[["n", "g"]])
+    tw.write(corpus, tmp_path / "a.vrt")
+    tw.write(tw.read(tmp_path / "a.vrt").with_layer("mood", ["x", "y"]), tmp_path / "b.vrt")
+    lines = (tmp_path / "b.vrt").read_text().splitlines()
+    assert lines[:4] == ["<!-- #vrt positional-attributes: word case mood -->", "<text>", "<s>", "a\tn\tx"]
+    assert list(tw.read(tmp_path / "b.vrt").layers) == ["case", "mood"]

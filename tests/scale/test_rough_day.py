@@ -111,3 +111,41 @@ def test_standard_output_that_fills_up_is_an_error(source):
         process = start("convert", source, "-", stdout=printed, FSIZE="100000", PYTHONUNBUFFERED="1")
         assert "cannot write it" in process.communicate()[1]
     assert process.returncode == 2
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "score gold -m names.tsv --outcomes gold/a.tsv",
+        "score gold -m names.tsv --outcomes names.tsv",
+        "compare gold -m names.tsv -o gold/a.tsv",
+        "compare gold -m names.tsv -o names.tsv",
+        "cross-validate gold --outcomes gold/a.tsv",
+        "audit gold -o gold/a.tsv",
+        "train gold --method decision-list --pos-model pos.model -o pos.model",
+        "tag gold -m names.tsv -o names.tsv",
+        "count gold -m names.tsv --write-aliases names.tsv",
+    ],
+)
+def test_no_output_replaces_an_input(cli, make, models, tmp_path, monkeypatch, command):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "gold").mkdir()
+    tw.write(make(20), "gold/a.tsv")
+    (tmp_path / "names.tsv").write_text("Ada\tPER\n")
+    (tmp_path / "pos.model").write_bytes(models["upos"].read_bytes())
+    finished = cli(*command.split())
+    assert finished.status == 2
+    assert "one of the inputs" in finished.err
+
+
+def test_nor_a_file_that_the_shell_gave_as_standard_input(source):
+    with source.open("rb") as given:
+        command = [sys.executable, "-m", "tagwright", "convert", "-", source]
+        assert b"one of the inputs" in subprocess.run(command, stdin=given, capture_output=True).stderr
+
+
+def test_a_terminal_gets_no_control_characters(tmp_path):
+    (tmp_path / "a.tsv").write_text("red\x1b[31m\tADJ\ncar\x9b\tNOUN\n", encoding="utf-8")
+    screen, terminal = os.openpty()
+    assert start("convert", tmp_path / "a.tsv", "-", stdout=terminal).wait() == 0
+    assert os.read(screen, 1000).split() == [rb"red\x1b[31m", b"ADJ", rb"car\x9b", b"NOUN"]

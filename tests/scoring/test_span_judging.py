@@ -189,3 +189,31 @@ def test_whole_tags_can_be_renamed():
     renames = {"OUT": "O", "L0": "O", "L1": "B-PER", "L2": "I-PER"}
     result = score("B-PER I-PER OUT OUT OUT", "L1 L2 L0 L0 L1", map=renames, repair="refuse")
     assert (result.kind, found(result), result.notes) == ("spans", (1, 2, 1), [])
+
+
+def test_brackets_are_spans():
+    gold = [["(PER*", "*", "*)", "*", "(GPE)"], ["*", "(ORG*)", "*"]]
+    predicted = [["(PER*", "*", "*)", "*", "(LOC)"], ["*", "*", "*"]]
+    as_tags = [["B-PER", "I-PER", "I-PER", "O", "B-LOC"], ["O", "O", "O"]]
+    for other in (predicted, as_tags):
+        result = tw.score(gold, other)
+        assert (result.micro.tp, result.micro.fp, result.micro.fn) == (1, 1, 2)
+        assert (result.tokens.tp, result.tokens.tn, result.repairs) == (3, 3, {"gold": 0, "predicted": 0})
+    assert tw.score(gold, [["*"] * 5, ["*"] * 3]).micro.fp == 0
+
+
+@pytest.mark.parametrize("method", ["crf", "backoff"])
+def test_brackets_are_learnt_and_converted(tmp_path, method):
+    (tmp_path / "a.txt").write_text(
+        "Ada NNP (PER*\nA. NNP *\nByron NNP *)\nsaw VBD *\nRome NNP (GPE)\n\n" * 9
+    )
+    corpus = tw.read(tmp_path / "a.txt")
+    assert tw.train(corpus, method=method).tag(corpus).to_lists("ner") == corpus.to_lists("ner")
+    assert tw.convert(corpus, scheme="IOB2").to_lists("ner")[0] == ["B-PER", "I-PER", "I-PER", "O", "B-GPE"]
+
+
+def test_a_stray_tag_is_pointed_out():
+    gold, predicted = [["B-PER", "O", "O"]], [["B-PER", "O", "[PAD]"]]
+    assert "'[PAD]' has no prefix" in tw.score(gold, predicted).notes[0]
+    mended = tw.score(gold, predicted, map={"[PAD]": "O"})
+    assert (mended.micro.f1, mended.notes) == (1, [])

@@ -50,3 +50,10 @@ def test_one_files_tags_are_not_learnt_as_anothers_entities():
     entities = tw.Corpus.from_lists([["Ada", "ran"]], ner=[["B-PER", "O"]])
     with pytest.raises(tw.TagwrightError, match="upos holds tags"):
         tw.train([entities, tw.Corpus.from_lists(WORDS, upos=TAGS)], method="baseline")
+
+
+def test_lists_mark_a_missing_label_as_files_do():
+    words, labels = [["a", "b", "c"]], [["X", "_", ""]]
+    assert tw.train(words, labels, method="baseline").labels == ["X"]
+    result = tw.score(labels, [["X", "Y", "Y"]])
+    assert (result.accuracy, result.left_out) == (1, 2)

@@ -50,3 +50,13 @@ def test_the_command_on_senses(cli, data):
     printed = json.loads(done.out)
     assert printed["systems"][0]["micro"]["support"] == 900
     assert 0.8 < printed["cross_validation"]["mean"] < 1
+
+
+@pytest.mark.parametrize("command", ["cross-validate", "audit"])
+def test_commands_pass_on_the_options_of_a_method(cli, tmp_path, command):
+    (tmp_path / "a.tsv").write_text("the\tDET\ndog\tNOUN\n\n" * 10)
+    assert cli(command, tmp_path / "a.tsv", "--method", "backoff", "--templates", "word,suffix2").status == 0
+    assert (
+        "template 'wrod'"
+        in cli(command, tmp_path / "a.tsv", "--method", "backoff", "--templates", "wrod").err
+    )

@@ -13,20 +13,27 @@ from tagwright.version import __version__
 
 USAGE_ERROR = 2
 
-# Each is a function in the module of the same name, imported only when it runs.
+# Each is a function in the module of the same name, imported only when it runs: its arguments, and its job.
 _COMMANDS = {
-    "demo": "Tag and score a small bundled sample.",
-    "train": "Learn a tagger from labelled files.",
-    "tag": "Label the words of files.",
-    "score": "Score a model or any tagger's output against gold labels.",
-    "compare": "Set taggers' outputs side by side, with no gold labels.",
-    "cross-validate": "Estimate a method's accuracy from one labelled file.",
-    "explain": "Show why each label was chosen, or what a model has learnt.",
-    "review": "Estimate accuracy with no gold labels, and list what a person should check.",
-    "audit": "Rank the gold labels that are probably wrong.",
-    "count": "Count who and what is named.",
-    "convert": "Write a file in another format or span scheme.",
+    "demo": ("", "Tag and score a small bundled sample."),
+    "train": ("FILES... -o MODEL", "Learn a tagger from labelled files."),
+    "tag": ("FILES...", "Label the words of files."),
+    "score": ("GOLD [PREDICTED...]", "Score a model or any tagger's output against gold labels."),
+    "compare": ("FILES...", "Set taggers' outputs side by side, with no gold labels."),
+    "cross-validate": ("FILE [MORE...]", "Estimate a method's accuracy from one labelled file."),
+    "explain": ("-m MODEL [FILE]", "Show why each label was chosen, or what a model has learnt."),
+    "review": (
+        "FILE -m MODEL",
+        "Estimate accuracy with no gold labels, and list what a person should check.",
+    ),
+    "audit": ("FILE", "Rank the gold labels that are probably wrong."),
+    "count": ("FILES...", "Count who and what is named."),
+    "convert": ("SOURCE TARGET", "Write a file in another format or span scheme."),
 }
+
+
+def _default_shown(value: object) -> str | None:
+    return None if value is None or value is False or value in ((), "-") else str(value)
 
 
 def run(arguments: list[str]) -> int:
@@ -35,16 +42,17 @@ def run(arguments: list[str]) -> int:
         name="tagwright",
         help="Label words, see why, and score any tagger.",
         version=__version__,
-        default_parameter=Parameter(negative=()),
+        default_parameter=Parameter(negative=(), show_default=_default_shown),
         exit_on_error=False,
         suppress_keyboard_interrupt=False,
         result_action="return_value",
     )
-    for order, (name, summary) in enumerate(_COMMANDS.items()):
+    for order, (name, (operands, summary)) in enumerate(_COMMANDS.items()):
         function = name.replace("-", "_")
         # The summary spares `--help` from importing every command, but would hide the chosen one's example.
         text = None if name in arguments[:1] else summary
-        app.command(f"tagwright.cli.{function}:{function}", name=name, help=text, sort_key=order)
+        usage = " ".join(f"Usage: tagwright {name} {operands} [OPTIONS]".split())
+        app.command(f"tagwright.cli.{function}:{function}", name=name, help=text, usage=usage, sort_key=order)
     app.register_install_completion_command()
     try:
         app(arguments)

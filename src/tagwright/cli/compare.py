@@ -14,7 +14,7 @@ from tagwright.cli.judging import (
     check_output,
     note_layers,
 )
-from tagwright.cli.options import DEFAULT_READING, Reading
+from tagwright.cli.options import DEFAULT_READING, Limit, Reading
 from tagwright.cli.output import note
 from tagwright.corpus import Corpus
 from tagwright.errors import TagwrightError
@@ -26,7 +26,7 @@ def compare(
     *files: str,
     models: Models = (),
     everything: Annotated[bool, Parameter(name="--all")] = False,
-    limit: int | None = None,
+    limit: Limit = None,
     table: TableStyle = "text",
     json: bool = False,
     output: Annotated[str | None, Parameter(name=["--output", "-o"])] = None,
@@ -56,7 +56,7 @@ def compare(
     """
     if not files:
         raise TagwrightError("there is nothing to compare. Give files, and models with -m.")
-    check_output(output, [*files, reading.key], limit)
+    check_output(output, [*reading.sources(*files), *models])
     outputs = [reading.read(path, [judging.layer]) for path in files]
     labelled = all(corpus.layers for corpus in outputs)
     if len(models) > 1 and (len(files) == 1 or not labelled):

@@ -6,21 +6,19 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from tagwright.cli.options import DEFAULT_READING, Reading, Scheduler, renames
+from tagwright.cli.options import DEFAULT_READING, Input, Reading, Scheduler, renames
 from tagwright.cli.output import conclude, progress_bar
 from tagwright.workflows.jobs import convert_files
 
-Path = Annotated[str, Parameter(allow_leading_hyphen=True)]
-
 
 def convert(
-    source: Path,
-    target: Path,
+    source: Input,
+    target: Input,
     /,
     *,
     to: str | None = None,
     scheme: str | None = None,
-    rename: Annotated[Sequence[str], Parameter(alias="--map", show_default=False)] = (),
+    rename: Annotated[Sequence[str], Parameter(alias="--map")] = (),
     layer: str | None = None,
     scheduler: Scheduler = None,
     reading: Reading = DEFAULT_READING,

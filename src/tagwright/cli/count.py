@@ -24,10 +24,10 @@ def count(
     *files: str,
     model: Annotated[str | None, Parameter(alias="-m")] = None,
     layer: str | None = None,
-    type: Annotated[Sequence[str], Parameter(show_default=False)] = (),
+    type: Sequence[str] = (),
     aliases: str | None = None,
     write_aliases: str | None = None,
-    by: Annotated[Sequence[View], Parameter(show_default=False)] = (),
+    by: Sequence[View] = (),
     top: Annotated[int | None, Parameter(validator=validators.Number(gte=1))] = None,
     mentions: str | None = None,
     table: TableStyle = "text",
@@ -84,7 +84,7 @@ def count(
         reading = replace(reading, language=tagger.language)
     inputs = reading.inputs(files, [layer])
     for path in filter(None, (plot, report, write_aliases)):
-        check_output(path, [*(file.path for file in inputs.files), *filter(None, (model, aliases))])
+        check_output(path, [*reading.sources(*files), *filter(None, (model, aliases))])
     with working_on("Counting", inputs):
         if mentions is not None or report or (plot and chart == "positions"):
             inputs.hold_whole()

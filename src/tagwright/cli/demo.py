@@ -1,5 +1,6 @@
 """`tagwright demo`."""
 
+import os
 import textwrap
 from collections.abc import Iterator, Mapping
 from itertools import count
@@ -12,6 +13,7 @@ from tagwright import formats, scoring, taggers
 from tagwright.cli.output import note
 from tagwright.corpus import Corpus
 from tagwright.errors import TagwrightError
+from tagwright.files import make_folder
 from tagwright.report.scores import headline, in_brackets
 
 SAMPLES = Path(__file__).parent.parent / "samples"
@@ -78,11 +80,8 @@ def _write_reports(results: Mapping[str, scoring.Scores], folder: Path) -> list[
     """If any of the names is taken, they all get a number."""
     stems = [title.lower().replace(" ", "-") for title in results]
     namings = ([folder / f"{stem}{f'-{run}' * (run > 1)}.html" for stem in stems] for run in count(1))
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        pages = next(paths for paths in namings if not any(p.exists() or p.is_symlink() for p in paths))
-    except OSError as error:
-        raise TagwrightError(f"cannot write there: {error.strerror}.", folder) from error
+    make_folder(folder)
+    pages = next(paths for paths in namings if not any(map(os.path.lexists, paths)))
     for page, result in zip(pages, results.values(), strict=True):
         result.report(page)
     return pages

@@ -9,17 +9,17 @@ from typing import Annotated, Any, Literal
 from cyclopts import Parameter
 
 from tagwright import files
-from tagwright.cli.options import listed, renames
+from tagwright.cli.options import Limit, listed, renames
 from tagwright.cli.output import note
 from tagwright.corpus import Kind
-from tagwright.errors import TagwrightError, quote
-from tagwright.scoring import PARTS, MistakeFilter, Scores
+from tagwright.errors import TagwrightError
+from tagwright.scoring import MistakeFilter, Scores
 from tagwright.scoring.inputs import Labelling
 from tagwright.scoring.layers import describe_layer
+from tagwright.scoring.result import check_parts
 from tagwright.scoring.units import Repair
 
-Models = Annotated[Sequence[str], Parameter(name=["--model", "-m"], show_default=False)]
-Several = Annotated[Sequence[str], Parameter(show_default=False)]
+Models = Annotated[Sequence[str], Parameter(name=["--model", "-m"])]
 TableStyle = Literal["text", "markdown", "latex", "csv"]
 
 
@@ -38,10 +38,10 @@ class Judging:
     repair: Repair = "conlleval"
     """What to do with ill-formed spans."""
 
-    labels: Several = ()
+    labels: Sequence[str] = ()
     """Only these labels, such as PER,LOC."""
 
-    map: Several = ()
+    map: Sequence[str] = ()
     """Rename or merge labels on every side first, such as PERSON=PER,GPE=LOC."""
 
     by_position: bool = False
@@ -54,7 +54,7 @@ class Judging:
 @Parameter(name="*", group="Output")
 @dataclass(frozen=True, kw_only=True)
 class Showing:
-    show: Several = ()
+    show: Sequence[str] = ()
     """More parts: intervals, baseline, known, modes, targets, confusion, confusions, slices, evidence,
     mistakes, changes, labels or all."""
 
@@ -67,7 +67,7 @@ class Showing:
     word: str | None = None
     """List the mistakes on this word."""
 
-    limit: int | None = None
+    limit: Limit = None
     """How many mistakes to list: 20 by default, and all in JSON."""
 
     table: TableStyle = "text"
@@ -99,15 +99,12 @@ class Showing:
     def uses_evidence(self) -> bool:
         return self.saves or bool({"evidence", "mistakes", "all"} & set(self.parts))
 
-    def check(self, inputs: Sequence[str | None]) -> None:
+    def check(self, inputs: Sequence[str]) -> None:
         """Refuse bad options before the work begins."""
-        if unknown := [part for part in self.parts if part not in (*PARTS, "all")]:
-            raise TagwrightError(
-                f"there is no part {quote(unknown[0])}. Choose from {', '.join(PARTS)}, all."
-            )
-        check_output(self.outcomes, inputs, self.limit)
+        check_parts(self.parts)
+        check_output(self.outcomes, inputs)
         if self.report is not None:
-            files.check_output(self.report, filter(None, inputs))
+            files.check_output(self.report, inputs)
             # As in `score gold.tsv --report predicted.tsv`, where the page's name was forgotten.
             if Path(self.report).is_file() and Path(self.report).suffix.lower() not in (".html", ".htm"):
                 raise TagwrightError(
@@ -139,17 +136,14 @@ def as_json(value: Any) -> str:
     return json.dumps(value, indent=2)
 
 
-def check_output(path: str | None, inputs: Iterable[str | None], limit: int | None) -> None:
-    given = [source for source in inputs if source]
-    if given.count(files.STANDARD_STREAM) > 1:
+def check_output(path: str | None, inputs: Sequence[str]) -> None:
+    if inputs.count(files.STANDARD_STREAM) > 1:
         raise TagwrightError("standard input can be read only once. Give the other inputs as files.")
-    if limit is not None and limit < 0:
-        raise TagwrightError("--limit cannot be negative.")
     if path is not None:
         from tagwright.report.frame_files import table_format
 
         table_format(path)
-        files.check_output(path, given)
+        files.check_output(path, inputs)
 
 
 def note_layers(roles: Iterable[tuple[str, Labelling]]) -> None:

@@ -4,15 +4,17 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from typing import Annotated
 
-from cyclopts import Parameter
+from cyclopts import Parameter, validators
 
 from tagwright import formats
 from tagwright.cli.output import note
 from tagwright.corpus import Corpus
 from tagwright.errors import TagwrightError, quote
 from tagwright.formats.blocks import Inputs
-from tagwright.formats.reading import reading_options
+from tagwright.formats.reading import companions, reading_options
 
+Input = Annotated[str, Parameter(allow_leading_hyphen=True)]
+Limit = Annotated[int | None, Parameter(validator=validators.Number(gte=0))]
 Scheduler = Annotated[
     str | None, Parameter(help="The address of a Dask scheduler, whose workers are to do the work.")
 ]
@@ -51,6 +53,12 @@ class Reading:
         for remark in corpus.notes:
             note(remark)
         return corpus
+
+    def sources(self, *paths: str | None) -> list[str]:
+        """Every file that reading these would open, which no output may replace."""
+        files = [file for path in paths if path for file in formats.files_in(path)]
+        beside = [path for file in files for path in companions(file)]
+        return [*files, *beside, *filter(None, (self.key, self.label_names))]
 
     def inputs(self, paths: str | Sequence[str], layers: Sequence[str | None] = ()) -> Inputs:
         """The same, to go through in blocks: see `working_on`."""

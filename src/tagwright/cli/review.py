@@ -7,8 +7,8 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from tagwright import formats, taggers
-from tagwright.cli.judging import Several, as_json
-from tagwright.cli.options import DEFAULT_READING, Reading, listed
+from tagwright.cli.judging import as_json
+from tagwright.cli.options import DEFAULT_READING, Input, Reading, listed
 from tagwright.cli.output import note
 from tagwright.corpus import Corpus, Kind
 from tagwright.errors import TagwrightError
@@ -17,8 +17,6 @@ from tagwright.report.review_sheet import check_sheet
 from tagwright.workflows import review as reviewing
 from tagwright.workflows.review_cases import Checklist
 from tagwright.workflows.review_merge import merge
-
-Input = Annotated[str, Parameter(allow_leading_hyphen=True)]
 
 
 @Parameter(name="*", group="Correcting")
@@ -30,18 +28,18 @@ class Correcting:
     merge: str | None = None
     """A sheet with corrections, to apply to the corpus."""
 
-    allow: Several = ()
+    allow: Sequence[str] = ()
     """New labels that the corrections may give."""
 
     sheet_encoding: str | None = None
     """The encoding of a CSV sheet that was not saved as UTF-8."""
 
-    def check(self, file: str, others: Sequence[str | None], json: bool) -> None:
+    def check(self, inputs: Sequence[str], json: bool) -> None:
         """Refuse, before the work begins, an output that would cost an input or someone's corrections."""
         if self.merge is not None and json:
             raise TagwrightError("--merge writes the corrected corpus, not figures. Leave out --json.")
         if self.output is not None:
-            check_output(self.output, [*formats.files_in(file), *filter(None, [*others, self.merge])])
+            check_output(self.output, [*inputs, *filter(None, [self.merge])])
             if self.merge is None:
                 check_sheet(self.output)
 
@@ -93,7 +91,7 @@ def review(
     json
         Print JSON instead.
     """
-    correcting.check(file, [model, reading.key], json)
+    correcting.check([*reading.sources(file), model], json)
     tagger = taggers.load(model)
     corpus = replace(reading, language=reading.language or tagger.language).read(file)
     result = reviewing.review(corpus, tagger, precision=precision, layer=layer)

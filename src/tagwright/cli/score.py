@@ -49,7 +49,7 @@ def score(
     seed
         The significance test's seed.
     """
-    showing.check([gold, *predicted, train, reading.key])
+    showing.check([*reading.sources(gold, *predicted, train), *models])
     layers = [judging.layer, predicted_layer]
     # The key holds gold's answers: read with the other files, it would make them all right.
     others = replace(reading, key=None)

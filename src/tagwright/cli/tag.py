@@ -15,9 +15,9 @@ from tagwright.workflows.tagging import tag_files
 
 def tag(
     *files: str,
-    model: Annotated[Sequence[str], Parameter(alias="-m", show_default=False)] = (),
-    output: Annotated[str, Parameter(alias="-o", show_default=False)] = STANDARD_STREAM,
-    layer: Annotated[Sequence[str], Parameter(show_default=False)] = (),
+    model: Annotated[Sequence[str], Parameter(alias="-m")] = (),
+    output: Annotated[str, Parameter(alias="-o")] = STANDARD_STREAM,
+    layer: Sequence[str] = (),
     to: str | None = None,
     confidence: bool = False,
     scheduler: Scheduler = None,

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from tagwright.entities.grouping import folded
 from tagwright.errors import TagwrightError, quote
 from tagwright.files import FilePath, display_name, read_text, write_bytes
 from tagwright.formats.lists import read_list
+from tagwright.formats.spreadsheets import guarded, unguarded
 
 ANY_TYPE = ""
 
@@ -22,8 +22,6 @@ _COLUMNS = {
     "identifier": ("id", "entity", "wikidata", "qid", "canonical"),
     "type": ("label",),
 }
-# A spreadsheet would run such a cell as a formula, unless an apostrophe comes first.
-_FORMULA = re.compile(r"'*[=+\-@]")
 
 
 @dataclass(frozen=True)
@@ -45,7 +43,7 @@ class Aliases:
     def read(cls, path: FilePath) -> Self:
         name, rows = display_name(path), dict[tuple[str, str], tuple[str, int]]()
         for line, cells in read_list(read_text(path), name, _COLUMNS, pairs=True):
-            form, identifier, entity_type = map(_unguarded, cells)
+            form, identifier, entity_type = map(unguarded, cells)
             if not form or not identifier:
                 message = (
                     f"{quote(form or identifier)} stands alone. Give a form and its identifier on each line, "
@@ -107,17 +105,9 @@ def write_aliases(path: FilePath, rows: Iterable[tuple[str, str, str, int]]) -> 
     table = io.StringIO()
     writer = csv.writer(table, delimiter="," if commas else "\t", lineterminator="\n")
     writer.writerow([*_COLUMNS, "count"])
-    writer.writerows([*map(_guarded, cells), count] for *cells, count in rows)
+    writer.writerows([*map(guarded, cells), count] for *cells, count in rows)
     # Excel reads a file as UTF-8 only if it begins with a byte-order mark.
     data = table.getvalue().encode("utf-8-sig" if commas else "utf-8")
     if Path(path).is_file() and Path(path).read_bytes() not in (b"", data):
         raise TagwrightError("it holds another table, whose edits would be lost. Name a new file.", path)
     write_bytes(path, data)
-
-
-def _guarded(cell: str) -> str:
-    return f"'{cell}" if _FORMULA.match(cell) else cell
-
-
-def _unguarded(cell: str) -> str:
-    return cell.removeprefix("'") if _FORMULA.match(cell) else cell

@@ -16,7 +16,7 @@ from tagwright.formats.pieces import Piece, pieces_of
 from tagwright.formats.reading import combined, listed, summary
 from tagwright.formats.recognition import MODULES
 from tagwright.formats.source import Options
-from tagwright.threads import Runner, in_order
+from tagwright.threads import Progress, Runner, in_order
 from tagwright.wording import merged
 
 Result = TypeVar("Result")
@@ -108,7 +108,7 @@ class Inputs:
         paths: FilePath | Sequence[FilePath],
         options: Options,
         *,
-        progress: Callable[[int, int], None] | None = None,
+        progress: Progress | None = None,
         cluster: Runner | None = None,
     ) -> None:
         self.paths: list[Any] = list(paths) if isinstance(paths, list | tuple) else [paths]
@@ -176,7 +176,7 @@ class Inputs:
         yield self.first.corpus
         yield from islice(self.map(_tokens_of, here=True), 1, None)
 
-    def _blocks(self, progress: Callable[[int, int], None] | None = None) -> Iterator[Block]:
+    def _blocks(self, progress: Progress | None = None) -> Iterator[Block]:
         total, done = sum(file.size for file in self.files) if progress else 0, 0
         batch, weight = list[Piece](), 0
         for file in self.files:

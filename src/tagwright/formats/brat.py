@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tagwright.corpus import Corpus
 from tagwright.errors import TagwrightError, quote
-from tagwright.files import STANDARD_STREAM, FilePath, read_text, write_bytes
+from tagwright.files import STANDARD_STREAM, FilePath, make_folder, read_text, write_bytes
 from tagwright.formats.offsets import Mark, Passages, check_mark, from_texts
 from tagwright.formats.source import Content, Options, Original, extension, refuse_characters
 
@@ -154,10 +154,7 @@ def _save(files: dict[str, tuple[str, bytes]], folder: Path) -> None:
             raise TagwrightError(
                 "brat's text would replace this different one. Choose another name.", existing
             )
-    try:
-        folder.mkdir(exist_ok=True)
-    except OSError as error:
-        raise TagwrightError(f"cannot make this folder: {error.strerror}.", folder) from error
+    make_folder(folder)
     for name, (text, notation) in files.items():
         write_bytes(folder / f"{name}.txt", text.encode())
         write_bytes(folder / f"{name}.ann", notation)

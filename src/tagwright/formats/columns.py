@@ -12,7 +12,16 @@ from tagwright.corpus import Corpus, Layer
 from tagwright.errors import TagwrightError
 from tagwright.formats import roles
 from tagwright.formats.grid import MISSING, Edit, Grid
-from tagwright.formats.layout import DOCUMENT_MARK, LONG_SENTENCE, MARKUP, METADATA, Layout, Sample, work_out
+from tagwright.formats.layout import (
+    DECLARED,
+    DOCUMENT_MARK,
+    LONG_SENTENCE,
+    MARKUP,
+    METADATA,
+    Layout,
+    Sample,
+    work_out,
+)
 from tagwright.formats.outline import Outline
 from tagwright.formats.source import (
     SAMPLE_BYTES,
@@ -201,7 +210,7 @@ def _rewrite(
         else:
             end = grid.cell(targets, last)[1]
             edits.append(Edit(end, end, separator + labels))
-    if content.first_line == 1 and (declared := re.match(rb"#\s*global\.columns[^\r\n]*", content.data)):
+    if content.first_line == 1 and (declared := re.match(DECLARED.encode(), content.data)):
         added = "".join(f" {name}" for name in changed if name not in layout.names)
         edits.append(Edit(np.array([declared.end()]), np.array([declared.end()]), pl.Series([added])))
     return grid.spliced(edits)
@@ -273,11 +282,14 @@ def write(corpus: Corpus, format: str) -> bytes:
     if not outline.opens:
         return body
     names = ("word", *layers)
-    for heading in ("", "\t".join(names) + "\n"):
+    for heading in [""] if format == "vertical" else ["", "\t".join(names) + "\n"]:
         content = Content("", heading.encode() + body[: 2 * SAMPLE_BYTES])
         if _names_in(content) == names:
             return heading.encode() + body
-    return f"# global.columns = {' '.join(name.replace(' ', '_') for name in names)}\n".encode() + body
+    declaration = (
+        "<!-- #vrt positional-attributes: {} -->" if format == "vertical" else "# global.columns = {}"
+    )
+    return f"{declaration.format(' '.join(name.replace(' ', '_') for name in names))}\n".encode() + body
 
 
 def _names_in(content: Content) -> tuple[str, ...]:

@@ -29,7 +29,8 @@ DOCUMENT_MARK = "-DOCSTART-"
 
 _MAX_TITLE_ROWS = 10
 _CELL = re.compile(r"[^ \t\r]+")
-_DECLARED = re.compile(r"#\s*global\.columns\s*=\s*(.+)")
+# CoNLL-U Plus's way of naming the columns, and that of vertical files.
+DECLARED = r"(?:#\s*global\.columns\s*=|<!--\s*#vrt positional-attributes:)((?:[ \t]*+(?!-->)\S++)++)"
 _NOT_A_TOKEN = re.compile(rf"{MARKUP}|{METADATA}|^{DOCUMENT_MARK}|^#\t[^\t]*\t\[|^# \S+ [^\t]*$")
 _PROSE_WORD = re.compile(r"\w\w[.,;!?]$|\w[。，、！？；]|[。，、！？；]\w")
 
@@ -297,7 +298,7 @@ def work_out(content: Content, sample: Sample, options: Options) -> Layout:
         raise TagwrightError(
             f"it has over {MAX_COLUMNS:,} columns. If it is prose, say --format text.", content.name
         )
-    declared = _DECLARED.match(content.sample[0])
+    declared = re.match(DECLARED, content.sample[0])
     header = declared[1].split() if declared else sample.header
     format = (
         "csv"

@@ -8,7 +8,7 @@ from tagwright.errors import TagwrightError, quote
 
 _SEPARATORS = "\t;,"
 _LINES_BEFORE_HEADER = 10
-_LINE_END = re.compile("\r\n|\r|\n")
+LINE_END = re.compile("\r\n|\r|\n")
 _BLANK_OR_COMMENT = re.compile(r"[\s,;]*$|\s*#(?:\s|$)|sep=.$")
 # A comma in a name has a space after it, and then no code in capitals.
 _DELIMITED = {separator: re.compile(rf"{separator}(?:\S| +[A-Z][A-Z_\d]{{2,}}\s*$)") for separator in ";,"}
@@ -28,7 +28,7 @@ def read_list(
     """
     lines = [
         (number, line.strip(" "))
-        for number, line in enumerate(_LINE_END.split(text), 1)
+        for number, line in enumerate(LINE_END.split(text), 1)
         if not _BLANK_OR_COMMENT.match(line)
     ]
     headings = {heading: column for column, others in columns.items() for heading in (column, *others)}

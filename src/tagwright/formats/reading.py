@@ -10,7 +10,7 @@ from typing import Any, Self
 
 from tagwright.corpus import Corpus
 from tagwright.errors import TagwrightError
-from tagwright.files import FilePath, display_name, is_folder, is_url, read_bytes, remote
+from tagwright.files import ZIP_MAGIC, FilePath, display_name, is_folder, is_url, read_bytes, remote
 from tagwright.formats import columns as column_files
 from tagwright.formats import word_tag
 from tagwright.formats.grid import uses_quotes
@@ -19,7 +19,7 @@ from tagwright.formats.recognition import EXTENSIONS, MODULES, declared_format, 
 from tagwright.formats.source import Content, LabelNames, Options, Parts, extension, stated
 from tagwright.wording import counted
 
-BINARY_FORMATS = {b"PK\x03\x04": "xlsx", b"PAR1": "parquet"}
+BINARY_FORMATS = {ZIP_MAGIC: "xlsx", b"PAR1": "parquet"}
 _OTHER_INPUTS = (".txt", ".text", ".md", ".xml", ".pos", ".tagged", ".tt", ".conllup", ".trn", ".tst", "")
 _NOT_INPUTS = re.compile(
     r"(?:readme|licen[cs]e|copying)(?:\.\w+)?$|.*\.labels\.json$|.*[._-](?:key|answers)\.txt$|~\$", re.I
@@ -112,6 +112,12 @@ def files_in(path: FilePath) -> list[str]:
     Hidden files, READMEs, licences, answer keys and files of other types are passed over.
     """
     return _listing(path)[0]
+
+
+def companions(source: str) -> list[str]:
+    """The files beside an input that change how it is read."""
+    stem = os.path.splitext(source.removesuffix(".gz"))[0]  # noqa: PTH122  # Path refuses an empty name
+    return [stem + suffix for suffix in (".ann", ".labels.json") if os.path.isfile(stem + suffix)]  # noqa: PTH113
 
 
 def _listing(path: FilePath) -> tuple[list[str], list[str]]:

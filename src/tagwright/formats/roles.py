@@ -171,7 +171,8 @@ class Column:
         # Parsing every word of a word column would be the bulk of recognition's cost.
         if (
             tags in ([], ["I"])
-            or self._share(tag for tag in tags if len(tag) == 1 or "-" in tag or "_" in tag) < 0.5
+            or self._share(tag for tag in tags if len(tag) == 1 or "-" in tag or "_" in tag or "*" in tag)
+            < 0.5
         ):
             return None
         tag_set = TagSet.parse(tags)

@@ -16,10 +16,10 @@ from tagwright.files import check_unpacked
 from tagwright.formats import columns
 from tagwright.formats.layout import Sample, work_out
 from tagwright.formats.source import Content, Options, Original, Rewrite, no_words
+from tagwright.formats.spreadsheets import workbook
 
-MAX_ROWS = 1_048_576
-MAX_CELL_CHARACTERS = 32_767
 MAX_CELLS = 20_000_000
+_TITLE = "tokens"
 _COLUMN = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})\d+"[^>]{0,200}(?<!/)>')
 _ROW = re.compile(rb'(?s:.*)<(?:\w+:)?c r="[A-Z]+(\d{1,9})"[^>]{0,200}(?<!/)>')
 
@@ -86,32 +86,9 @@ def sheets_as_csv(content: Content) -> dict[str, Content]:
 def _rewrite(data: bytes, as_csv: Rewrite, corpus: Corpus, changed: Sequence[str]) -> bytes:
     if not changed:
         return data
-    return _workbook(list(csv.reader(io.StringIO(as_csv(corpus, changed).decode(), newline=""))))
-
-
-def _workbook(rows: Sequence[Sequence[str | int | None]]) -> bytes:
-    """Text goes into cells as text, so that `=1+1` is not worked out and `007` keeps its zeros."""
-    import xlsxwriter
-
-    if len(rows) > MAX_ROWS:
-        raise TagwrightError(
-            f"a sheet holds {MAX_ROWS:,} rows, not {len(rows):,}. Write .csv or .parquet instead."
-        )
-    with xlsxwriter.Workbook(buffer := io.BytesIO(), {"in_memory": True}) as book:
-        sheet, as_text = book.add_worksheet("tokens"), book.add_format({"num_format": "@"})
-        sheet.set_column(0, max(map(len, rows)) - 1, 16, as_text)
-        sheet.freeze_panes(1, 0)
-        for number, row in enumerate(rows):
-            for place, cell in enumerate(row):
-                if isinstance(cell, int):
-                    sheet.write_number(number, place, cell)
-                elif cell and sheet.write_string(number, place, cell):
-                    raise TagwrightError(
-                        f"a cell holds {MAX_CELL_CHARACTERS:,} characters, too few for {quote(cell)}."
-                    )
-    return buffer.getvalue()
+    return workbook(list(csv.reader(io.StringIO(as_csv(corpus, changed).decode(), newline=""))), _TITLE)
 
 
 def write(corpus: Corpus, format: str) -> bytes:
     table = columns.token_table(corpus)
-    return _workbook([table.columns, *table.rows()])
+    return workbook([table.columns, *table.rows()], _TITLE)

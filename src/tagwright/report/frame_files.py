@@ -1,17 +1,15 @@
 """Saving a table of results under whichever format its file's name asks for."""
 
 import io
-import re
 
 import polars as pl
 
 from tagwright.errors import TagwrightError
 from tagwright.files import FilePath, write_bytes
 from tagwright.formats.source import extension
-from tagwright.report.tables import FORMULA_START
+from tagwright.formats.spreadsheets import FORMULA_START, check_height, guarded, workbook
 
 _SUFFIXES = (".csv", ".tsv", ".jsonl", ".parquet", ".xlsx")
-_SHEET_ROWS = 1_048_575
 
 
 def table_format(path: FilePath) -> str:
@@ -28,17 +26,9 @@ def save_frame(frame: pl.DataFrame, path: FilePath) -> None:
     elif suffix == ".jsonl":
         frame.write_ndjson(out)
     elif suffix == ".xlsx":
-        from xlsxwriter import Workbook
-
-        if len(frame) > _SHEET_ROWS:
-            raise TagwrightError(f"a sheet cannot hold {len(frame):,} rows. Write .csv or .parquet.", path)
-        with Workbook(out, {"nan_inf_to_errors": True}) as workbook:
-            sheet = workbook.add_worksheet()
-            sheet.add_write_handler(str, type(sheet).write_string)
-            for number, row in enumerate([frame.columns, *frame.rows()]):
-                sheet.write_row(number, 0, row)
+        check_height(len(frame) + 1)
+        out.write(workbook([frame.columns, *frame.rows()], "table"))
     else:
-        guarded = frame.with_columns(pl.col(pl.String).str.replace(FORMULA_START, "'$0"))
-        guarded = guarded.rename(lambda name: re.sub(FORMULA_START, r"'\g<0>", name))
-        guarded.write_csv(out, separator="," if suffix == ".csv" else "\t")
+        inert = frame.with_columns(pl.col(pl.String).str.replace(FORMULA_START, "'$0")).rename(guarded)
+        inert.write_csv(out, separator="," if suffix == ".csv" else "\t")
     write_bytes(path, out.getvalue())

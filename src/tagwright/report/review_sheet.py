@@ -8,7 +8,7 @@ import polars as pl
 from tagwright.errors import TagwrightError
 from tagwright.files import FilePath, check_output, write_bytes
 from tagwright.formats.source import extension
-from tagwright.formats.workbooks import MAX_ROWS
+from tagwright.formats.spreadsheets import check_height
 from tagwright.report.frame_files import save_frame
 from tagwright.spans import NO_SPAN
 from tagwright.workflows.review_cases import Checklist
@@ -86,8 +86,7 @@ def _laid_out(cases: pl.DataFrame, spans: bool) -> pl.DataFrame:
 def _workbook(cases: pl.DataFrame, labels: list[str], advice: list[str]) -> bytes:
     from xlsxwriter import Workbook
 
-    if len(cases) >= MAX_ROWS:
-        raise TagwrightError(f"a sheet cannot hold {len(cases):,} rows. Write .csv, or review less at once.")
+    check_height(len(cases) + 1)
     with Workbook(out := io.BytesIO(), {"in_memory": True}) as book:
         sheet, guide = book.add_worksheet("cases"), book.add_worksheet("labels")
         for page in (sheet, guide):

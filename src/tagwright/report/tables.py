@@ -12,12 +12,11 @@ from typing import Any, Self
 import polars as pl
 
 from tagwright.errors import TagwrightError, quote
+from tagwright.formats.spreadsheets import guarded
 from tagwright.report.terminal import printable
 from tagwright.wording import amount
 
 UNDEFINED = "-"
-# A spreadsheet takes a cell that begins like this for a formula, unless an apostrophe comes first.
-FORMULA_START = r"^[=+\-@\t\r][\s\S]"
 _PERCENTAGES = {
     *("accuracy", "precision", "recall", "f1", "low", "high", "share", "baseline", "error_reduction"),
     *("known", "unknown", "agreement", "span_f1", "confidence", "difference"),
@@ -138,12 +137,8 @@ def _csv(block: Block) -> str:
         return ""
     out = io.StringIO()
     for row in (block.columns, *block.rows):
-        cells = (
-            f"'{cell}" if isinstance(cell, str) and re.match(FORMULA_START, cell) else cell for cell in row
-        )
-        csv.writer(out, lineterminator="\n").writerow(
-            printable(c) if isinstance(c, str) else c for c in cells
-        )
+        cells = (printable(guarded(cell)) if isinstance(cell, str) else cell for cell in row)
+        csv.writer(out, lineterminator="\n").writerow(cells)
     return out.getvalue().removesuffix("\n")
 
 

@@ -22,7 +22,7 @@ from tagwright.arrays import (
     named,
     owners,
 )
-from tagwright.corpus import Corpus, Kind, Layer, check_nested, kind_of
+from tagwright.corpus import NO_LABEL, Corpus, Kind, Layer, check_nested, kind_of
 from tagwright.errors import TagwrightError, quote
 from tagwright.spans import TagSet
 
@@ -186,7 +186,7 @@ def _could_be_spans(source: list[Any] | pl.Series) -> bool:
 
 def _from_labels(source: list[Any] | pl.Series, label_names: LabelNames | None) -> Labelling:
     if isinstance(source, pl.Series):
-        return Labelling(*dictionary_code(source), np.array([0, len(source)]))
+        return Labelling(*dictionary_code(source.replace(list(NO_LABEL), None)), np.array([0, len(source)]))
     # NLTK gives one sentence as a bare list of pairs, which must not pass for sentences of two labels.
     are_pairs = all(type(row) is tuple and len(row) == 2 and isinstance(row[0], str) for row in source)
     rows = [source] if _is_flat(source) or (source and are_pairs) else source
@@ -227,7 +227,7 @@ def _coded(rows: Sequence[Sequence[Any]]) -> tuple[Ints, list[Any]]:
 
 def _label_of(value: Any, label_names: LabelNames | None) -> str | None:
     if isinstance(value, str):
-        return value
+        return None if value in NO_LABEL else value
     # pandas writes a missing value as NaN or as its own NA.
     if value is None or str(value) in ("nan", "<NA>", str(PADDING), str(float(PADDING))):
         return None

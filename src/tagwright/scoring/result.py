@@ -189,10 +189,7 @@ class Scores(Displayed):
     def parts(self, show: Iterable[str], system: SystemScore) -> list[str]:
         """The parts asked for, in their usual order. `all` is every part that this system can give."""
         asked = {show} if isinstance(show, str) else set(show)
-        if unknown := sorted(asked - {*PARTS, "all"}):
-            raise TagwrightError(
-                f"there is no part {quote(unknown[0])}. Choose from {', '.join(PARTS)}, all."
-            )
+        check_parts(asked)
         needs: dict[str, Callable[[SystemScore], object]] = {
             "baseline": lambda one: one.training and one.training.labels,
             "known": lambda one: one.training,
@@ -234,6 +231,11 @@ class Scores(Displayed):
         if len(systems) > 1:
             result |= {"ranking": [one.name for one in self.ranking], "pairs": [*map(asdict, self.pairs)]}
         return {**result, "notes": self.notes}
+
+
+def check_parts(asked: Iterable[str]) -> None:
+    if unknown := sorted(set(asked) - {*PARTS, "all"}):
+        raise TagwrightError(f"there is no part {quote(unknown[0])}. Choose from {', '.join(PARTS)}, all.")
 
 
 def unit_keys(kind: Kind) -> list[str]:

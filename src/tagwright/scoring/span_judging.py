@@ -175,7 +175,8 @@ def token_tags(
 
     Tags count as they are written where the sides share a scheme; otherwise both are rewritten in gold's.
     """
-    if cuts is None and gold.scheme is not None and gold.scheme == side.scheme:
+    in_brackets = any(one.side.tag_set.spelling.in_brackets for one in (gold, side))
+    if cuts is None and gold.scheme is not None and gold.scheme == side.scheme and not in_brackets:
         columns = [(one.side.codes, one.side.tag_set) for one in (gold, side)]
         types = [type_names(tag_set.types, settings) for _, tag_set in columns]
     else:

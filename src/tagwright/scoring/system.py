@@ -140,8 +140,12 @@ class SystemScore:
 
     @cached_property
     def notes(self) -> list[str]:
-        """On how the system's tokens or instances line up with gold's."""
-        return self.judgement.notes
+        """On how the system's tokens or instances line up with gold's, and on odd tags."""
+        sides = (self.gold, self.judgement.side) if self.kind == "spans" else ()
+        renamed = self.judgement.reference.settings.renames
+        strays = sorted({tag for side in sides for tag in side.tag_set.strays} - renamed.keys())
+        advice = "has no prefix, and was read as a span type. If it marks no span, --map it to O."
+        return [*self.judgement.notes, *(f"the tag {quote(tag)} {advice}" for tag in strays)]
 
     @cached_property
     def left_out(self) -> int:

@@ -1,7 +1,7 @@
 """What every tagger is: one layer's labeller, for lists, a corpus or raw text."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Self, overload
@@ -13,12 +13,11 @@ from tagwright.corpus import Corpus, Kind, Layer, as_sentences
 from tagwright.errors import TagwrightError
 from tagwright.files import FilePath, write_bytes
 from tagwright.lexicon import Lexicon
+from tagwright.threads import Progress
 
 if TYPE_CHECKING:
     from tagwright.taggers.explanation import Explanation
 
-# Called with the steps done and the steps in all.
-Progress = Callable[[int, int], None]
 Arrays = Mapping[str, NDArray[Any]]
 
 _FEWEST_CHARACTERS = 10

@@ -8,7 +8,8 @@ from typing import Any
 from tagwright.corpus import KINDS, Corpus, Kind, as_sentences
 from tagwright.errors import TagwrightError
 from tagwright.lexicon import Lexicon
-from tagwright.taggers.base import Examples, Progress, Tagger
+from tagwright.taggers.base import Examples, Tagger
+from tagwright.threads import Progress
 
 Pairs = Iterable[Sequence[tuple[str, str]]]
 Lists = Sequence[Sequence[str]]

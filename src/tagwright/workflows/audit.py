@@ -8,7 +8,7 @@ import polars as pl
 
 from tagwright.corpus import Corpus, Kind
 from tagwright.spans import NO_SPAN
-from tagwright.taggers.base import Progress
+from tagwright.threads import Progress
 from tagwright.workflows.cross_validation import cross_validate
 from tagwright.workflows.review_cases import Checklist, as_cases
 

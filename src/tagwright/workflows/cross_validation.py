@@ -18,7 +18,7 @@ from tagwright.scoring.inputs import Labelling, as_labellings
 from tagwright.scoring.result import Displayed
 from tagwright.scoring.training import Training
 from tagwright.taggers import train
-from tagwright.taggers.base import Progress
+from tagwright.threads import Progress
 
 # Fewer documents per fold than this would make the folds too unlike each other.
 _FEWEST_DOCUMENTS_PER_FOLD = 2

@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import posixpath
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import chain, starmap
@@ -17,15 +17,15 @@ from tagwright.errors import TagwrightError
 from tagwright.files import STANDARD_STREAM, FilePath, InputFile
 from tagwright.formats.blocks import BLOCK_BYTES, Inputs
 from tagwright.formats.conversion import Conversion
-from tagwright.formats.reading import reading_options, summary
+from tagwright.formats.reading import companions, reading_options, summary
 from tagwright.formats.recognition import EXTENSIONS, MODULES, format_named
 from tagwright.formats.source import Options, extension
 from tagwright.formats.streaming import write_blocks
+from tagwright.threads import Progress
 from tagwright.version import __version__
 from tagwright.workflows.cluster import cluster_at
 
 Paths = FilePath | Sequence[FilePath]
-Progress = Callable[[int, int], None]
 
 _FEWEST_BATCHES, _MOST_FILES_IN_A_BATCH = 50, 20
 _RECEIPTS = ".tagwright"
@@ -106,7 +106,7 @@ def run_job(
 
 
 def _check_output(output: FilePath, sources: list[str], spare: Sequence[FilePath], *, as_brat: bool) -> None:
-    beside = [path for source in sources for path in _companions(source)]
+    beside = [path for source in sources for path in companions(source)]
     files.check_output(output, [*sources, *beside, *spare], folder=as_brat)
     if as_brat and files.is_folder(output):
         for path in chain(sources, beside):
@@ -141,7 +141,7 @@ class _FileJob:
         folder, name = _split(target)
         receipt = f"{folder}/{_RECEIPTS}/{name}"
         try:
-            made_from = [self.recipe, *map(_digest, [source, *_companions(source)])]
+            made_from = [self.recipe, *map(_digest, [source, *companions(source)])]
             with suppress(TagwrightError, ValueError):
                 if json.loads(files.read_bytes(receipt)) == [*made_from, _digest(target)]:
                     return _Outcome(None)
@@ -216,11 +216,11 @@ def _outputs(inputs: Inputs, folder: str, to: str | None, spare: Sequence[FilePa
         sources = {full: path for full, path in sources.items() if not full.startswith(f"{within}/")}
     taken = {
         files.identity(path): path
-        for path in chain(sources.values(), *map(_companions, sources.values()), spare)
+        for path in chain(sources.values(), *map(companions, sources.values()), spare)
     }
     pairs = dict[str, str]()
     for full, source in sources.items():
-        is_brat = extension(source) == ".txt" and any(path.endswith(".ann") for path in _companions(source))
+        is_brat = extension(source) == ".txt" and any(path.endswith(".ann") for path in companions(source))
         name = _renamed(full.removeprefix(top).lstrip("/"), to or ("brat" if is_brat else None))
         target = posixpath.join(folder, name)
         if target in pairs:
@@ -250,12 +250,6 @@ def _renamed(name: str, to: str | None) -> str:
     packed = ".gz" * (name.lower().endswith(".gz") and to not in ("xlsx", "parquet"))
     stem = name[: len(name.lower().removesuffix(".gz").removesuffix(extension(name)))]
     return stem + _EXTENSION_OF.get(to, ".txt") + packed
-
-
-def _companions(source: str) -> list[str]:
-    """The files beside an input that change how it is read."""
-    stem = os.path.splitext(source.removesuffix(".gz"))[0]  # noqa: PTH122  # Path refuses an empty name
-    return [stem + suffix for suffix in (".ann", ".labels.json") if os.path.isfile(stem + suffix)]  # noqa: PTH113
 
 
 def _digest(path: FilePath) -> str:

@@ -12,8 +12,8 @@ import polars as pl
 
 from tagwright.corpus import Corpus, Kind
 from tagwright.errors import TagwrightError, quote
-from tagwright.files import FilePath, decode, display_name, read_bytes
-from tagwright.formats.lists import read_list
+from tagwright.files import ZIP_MAGIC, FilePath, decode, display_name, read_bytes
+from tagwright.formats.lists import LINE_END, read_list
 from tagwright.formats.source import Content, joined
 from tagwright.formats.workbooks import sheets_as_csv
 from tagwright.spans import NO_SPAN
@@ -21,7 +21,6 @@ from tagwright.spans import NO_SPAN
 CORRECTED_WORDS = "corrected words"
 
 _COLUMNS = dict.fromkeys(("id", "label", "correction", CORRECTED_WORDS, "word"), ())
-_LINE_END = re.compile("\r\n|\r|\n")
 # The first token, counted from 1; the number of tokens; and the mark of the text.
 _ID = re.compile(r"w([0-9]{1,12})n([0-9]{1,6})-([0-9a-f]{8})")
 _PREFIXED = re.compile(r"([BIESLU])[-_](.+)", re.IGNORECASE)
@@ -100,7 +99,7 @@ def _cells(path: FilePath, encoding: str | None) -> Iterator[tuple[int, list[str
 def _headed_sheets(path: FilePath, encoding: str | None) -> list[tuple[list[str], int]]:
     """The rows of each sheet that has our headings, and which row those are."""
     data, name = read_bytes(path), display_name(path)
-    if data.startswith(b"PK\x03\x04"):
+    if data.startswith(ZIP_MAGIC):
         texts = [sheet.text for sheet in sheets_as_csv(Content(name, data)).values()]
     else:
         try:
@@ -116,8 +115,8 @@ def _headed_sheets(path: FilePath, encoding: str | None) -> list[tuple[list[str]
     for text in texts:
         # A person's own note may have line breaks within its quotes. With tabs, quotes may be bare words.
         if len(pieces := text.split('"')) % 2 and "\t" not in text:
-            pieces[1::2] = (_LINE_END.sub(" ", piece) for piece in pieces[1::2])
-        lines = _LINE_END.split('"'.join(pieces))
+            pieces[1::2] = (LINE_END.sub(" ", piece) for piece in pieces[1::2])
+        lines = LINE_END.split('"'.join(pieces))
         if (heading := next(filter(_is_heading, lines), None)) is not None:
             found.append((lines, lines.index(heading)))
     return found

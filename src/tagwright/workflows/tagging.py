@@ -16,7 +16,8 @@ from tagwright.formats.roles import unique_names
 from tagwright.taggers import Tagger, load
 from tagwright.taggers.loading import ENGLISH_MODELS
 from tagwright.taggers.model_file import pack, unpack
-from tagwright.workflows.jobs import Paths, Progress, Summary, run_job
+from tagwright.threads import Progress
+from tagwright.workflows.jobs import Paths, Summary, run_job
 
 Model = Tagger | FilePath
 

@@ -8,7 +8,7 @@ import pytest
 
 from tagwright.corpus import flatten
 from tagwright.errors import TagwrightError
-from tagwright.taggers.knowledge.encoder import Encoder, default_layers
+from tagwright.taggers.knowledge.encoder import Encoder, NamedEncoder, default_layers
 
 
 @pytest.fixture(scope="module")
@@ -134,7 +134,7 @@ def test_a_missing_tokenizer_is_not_made_up(folder):
 def test_without_the_extra_the_message_says_what_to_install(tmp_path):
     script = (
         "import sys; sys.modules['torch'] = None\n"
-        "from tagwright.taggers.knowledge.encoder import Encoder\n"
+        "from tagwright.taggers.knowledge.encoder import NamedEncoder, Encoder\n"
         "Encoder.load('.')"
     )
     finished = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, cwd=tmp_path)
@@ -156,3 +156,16 @@ def test_a_real_encoder_tells_senses_apart():
     vectors = encoder.encode(words, bounds, only=bounds[:-1] + 1).astype(np.float32)
     distances = np.linalg.norm(vectors[:, None] - vectors, axis=2)
     assert distances.argsort(axis=1)[:, 1].tolist() == [1, 0, 3, 2]
+
+
+def test_other_weights_under_the_same_name_are_refused(tiny_encoder, tmp_path):
+    import shutil
+
+    import transformers
+
+    folder = shutil.copytree(tiny_encoder, tmp_path / "encoder")
+    named = NamedEncoder.of(Encoder.load(folder))
+    assert NamedEncoder(named.settings, named.width).encoder.width == named.width
+    transformers.BertModel(transformers.AutoConfig.from_pretrained(folder)).save_pretrained(folder)
+    with pytest.raises(TagwrightError, match="not the encoder"):
+        _ = NamedEncoder(named.settings, named.width).encoder

@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from tagwright.arrays import Bools, Floats, Ints, bounds_from, bounds_of, composed, dictionary_code, ranges
 from tagwright.errors import TagwrightError
 from tagwright.files import FilePath
-from tagwright.taggers.base import Progress
 from tagwright.taggers.knowledge.windows import Windows
+from tagwright.threads import Progress
 
 Bands = Sequence[Sequence[int]]
 
@@ -25,6 +25,9 @@ _BATCH_PIECES = 1024
 _WORD_PIECES = 8
 # On each side of a target.
 _CONTEXT_PIECES = 16
+# Rounding differs between machines by far less than this.
+_PROBE_TOLERANCE = 0.05
+_PROBE_WIDTH = 32
 
 
 def default_layers(depth: int) -> list[list[int]]:
@@ -173,20 +176,36 @@ class Encoder:
 
 @dataclass(eq=False)
 class NamedEncoder:
-    """An encoder as a model file keeps it: by its settings alone. It loads on first use."""
+    """An encoder as a model file keeps it: by its settings alone. It loads on first use.
+
+    The settings' `probe` shows if other weights have since taken its name, on the hub or in a folder.
+    """
 
     settings: Mapping[str, Any]
     width: int
 
+    def __post_init__(self) -> None:
+        self.probe = list(map(float, self.settings.get("probe", ())))
+
     @classmethod
     def of(cls, encoder: Encoder) -> Self:
-        named = cls(encoder.settings, encoder.width)
+        named = cls({**encoder.settings, "probe": _probe(encoder).tolist()}, encoder.width)
         named.encoder = encoder
         return named
 
     @cached_property
     def encoder(self) -> Encoder:
         encoder = Encoder.load(*(self.settings.get(name, "") for name in ("name", "layers", "pooling")))
-        if encoder.width != self.width:
+        if encoder.width != self.width or not all(
+            math.isclose(ours, theirs, abs_tol=_PROBE_TOLERANCE)
+            for ours, theirs in zip(self.probe, _probe(encoder), strict=False)
+        ):
             raise TagwrightError("this is not the encoder that the model was trained with.", encoder.name)
         return encoder
+
+
+def _probe(encoder: Encoder) -> Floats:
+    """A few of its numbers for one fixed sentence, scaled to a mean size of 1."""
+    vectors = encoder.encode(pl.Series(["a", "1", "."]), np.array([0, 3]))
+    numbers = vectors[0, -_PROBE_WIDTH:].astype(np.float64)
+    return np.round(numbers / (np.abs(numbers).mean() or 1), 3)

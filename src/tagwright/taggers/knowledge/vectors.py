@@ -16,11 +16,11 @@ from tagwright.corpus import Corpus
 from tagwright.errors import TagwrightError
 from tagwright.files import FilePath
 from tagwright.formats import files_in, read
-from tagwright.taggers.base import Progress
 from tagwright.taggers.knowledge.encoder import Encoder
 from tagwright.taggers.knowledge.neighbours import neighbour_profiles
 from tagwright.taggers.knowledge.table import WordVectors
 from tagwright.taggers.knowledge.vector_file import is_vector_file, read_vectors
+from tagwright.threads import Progress
 
 __all__ = ["WordVectors", "word_vectors"]
 

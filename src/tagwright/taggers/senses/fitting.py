@@ -11,19 +11,12 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from tagwright.arrays import (
-    Bools,
-    Floats,
-    Ints,
-    bounds_from,
-    bounds_of,
-    ranges,
-)
-from tagwright.taggers.base import Progress
+from tagwright.arrays import Bools, Floats, Ints, bounds_from, bounds_of, ranges
 from tagwright.taggers.rules.contexts import run_starts
 from tagwright.taggers.rules.features import Features
 from tagwright.taggers.rules.material import Material
 from tagwright.taggers.senses.kernels import add_scores, descend
+from tagwright.threads import Progress
 
 EPOCHS = 2
 BAYES_SHARE = 0.1

@@ -8,9 +8,9 @@ import numpy as np
 
 from tagwright.arrays import Floats, Ints, bounds_of
 from tagwright.corpus import Corpus
-from tagwright.taggers.base import Progress
 from tagwright.taggers.knowledge.encoder import Encoder, NamedEncoder
 from tagwright.taggers.rules.contexts import Places
+from tagwright.threads import Progress
 
 # In units of the vectors' width, whose columns are standardised.
 _PENALTY = 1.0
