@@ -16,7 +16,7 @@ Floats = NDArray[np.floating]
 def bounds_from(lengths: Ints | Bools) -> NDArray[np.int64]:
     """Where each stretch of these lengths starts, laid end to end, and then where the last one ends."""
     bounds = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=bounds[1:])
+    np.add.accumulate(lengths, dtype=np.int64, out=bounds[1:])
     return bounds
 
 

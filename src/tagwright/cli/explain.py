@@ -1,5 +1,6 @@
 """`tagwright explain`."""
 
+import sys
 from dataclasses import replace
 from json import dumps
 from typing import Annotated
@@ -53,7 +54,9 @@ def explain(
         if json:
             print(dumps(explanation.to_dict(), ensure_ascii=False))
         else:
-            print(*explanation_lines(explanation, top or REASONS_SHOWN), sep="\n")
+            sys.stdout.writelines(
+                f"{line}\n" for line in explanation_lines(explanation, top or REASONS_SHOWN)
+            )
         return
     rules = _strongest(tagger.rules(), top or RULES_SHOWN)
     if json:

@@ -65,23 +65,30 @@ def _classify(grid: Grid) -> tuple[Ints, Ints, Ints, bool]:
         ).size:
             raise grid.error(ragged[0], ragged_complaint(grid.count[ragged[0]], WIDTH))
     rows = np.flatnonzero(is_row)
-    ids = pl.select(grid.text(*grid.cell(rows, 0))).to_series()
-    numbers = ids.cast(pl.UInt32, strict=False)
-    if numbers.has_nulls():
-        others = numbers.is_null().arg_true()
-        spelt = ids.gather(others).str.strip_chars()
-        if (wrong := others.filter(~spelt.str.contains(r"^[0-9]+(?:[-.][0-9]+)?$"))).len():
-            raise grid.error(rows[wrong[0]], "does not start with an ID such as 1, 1-2 or 1.1. Mend the row.")
-        numbers.scatter(others, spelt.cast(pl.UInt32, strict=False))
-    number = numbers.fill_null(0).to_numpy()
-    is_word = numbers.is_not_null().to_numpy()
+    number = _ids(grid, rows)
+    is_word = number >= 0
     words, number = rows[is_word], number[is_word]
     # A sentence starts where the numbering does, so a stray or missing empty line changes nothing.
     follows_gap = np.zeros(len(words) + 1, np.bool_)
     follows_gap[np.searchsorted(words, np.flatnonzero(~is_row & ~is_comment))] = True
-    step = np.diff(number.astype(np.int64), prepend=0)
+    step = np.diff(number, prepend=0)
     starts = (follows_gap[:-1] & (step != 1)) | ((number == 1) & (step < 1))
     return words, words[starts], np.flatnonzero(is_comment), not is_word.all()
+
+
+def _ids(grid: Grid, rows: Ints) -> Ints:
+    """Each row's number, or -1 for a range or an empty node. Nearly all have just one or two digits."""
+    start, end = grid.cell(rows, 0)
+    first, last = (grid.bytes.take(place) - ord("0") for place in (start, end - 1))
+    numbers = np.where(end - start == 2, first * 10 + last, last).astype(np.int64)
+    others = np.flatnonzero((end - start > 2) | (np.maximum(first, last) > 9))
+    if len(others):
+        spelt = pl.select(grid.text(start[others], end[others]).str.strip_chars()).to_series()
+        if (wrong := (~spelt.str.contains(r"^[0-9]+(?:[-.][0-9]+)?$")).arg_true()).len():
+            complaint = "does not start with an ID such as 1, 1-2 or 1.1. Mend the row."
+            raise grid.error(rows[others[wrong[0]]], complaint)
+        numbers[others] = spelt.cast(pl.Int64, strict=False).fill_null(-1).to_numpy()
+    return numbers
 
 
 def _misc_layers(misc: pl.Series, wanted: Sequence[str]) -> dict[str, str]:

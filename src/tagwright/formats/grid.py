@@ -16,7 +16,7 @@ from tagwright.formats.source import Content, joined
 from tagwright.threads import in_parallel
 
 MAX_LINE_BYTES = 50_000_000
-_MANY_ROWS = 100_000
+_MANY_ROWS, _MANY_BYTES, _BYTES_IN_CACHE = 100_000, 4 << 20, 1 << 19
 MISSING = "_"
 TAB, NEWLINE, RETURN, SPACE, QUOTE = b'\t\n\r "'
 
@@ -51,9 +51,16 @@ class Grid:
             raise line_too_long(content.name, int(self.line_numbers(long[:1])[0]))
 
     def _cut_at(self, separator: int) -> Ints:
-        is_mark = self.bytes == separator
-        is_mark |= self.bytes == NEWLINE
-        marks = np.flatnonzero(is_mark)
+        # Most of the time goes on moving these offsets about, so they are as narrow as they can be.
+        offset_type = np.int32 if len(self.bytes) < 1 << 31 else np.int64
+
+        def marks_from(start: int) -> Ints:
+            stretch = self.bytes[start : start + _BYTES_IN_CACHE]
+            found = np.flatnonzero((stretch == separator) | (stretch == NEWLINE))
+            return np.add(found, start, dtype=offset_type, casting="unsafe")
+
+        each = in_parallel if len(self.bytes) > _MANY_BYTES else map
+        marks = np.concatenate(list(each(marks_from, range(0, len(self.bytes), _BYTES_IN_CACHE))))
         if self.quoted:
             marks = marks[np.searchsorted(np.flatnonzero(self.bytes == QUOTE), marks) % 2 == 0]
         last = np.flatnonzero(self.bytes.take(marks) == NEWLINE)

@@ -78,15 +78,25 @@ def rule_lines(rules: pl.DataFrame) -> Iterator[str]:
 
 def _sentences(explanation: Explanation, top: int) -> Iterator[tuple[str, list[_Account], list[str]]]:
     sentences = explanation.corpus.to_lists()
-    # A long text has millions of reasons, so only one sentence's become Python objects at a time.
-    cuts = explanation.reasons["token"].to_numpy().searchsorted(explanation.corpus.bounds).tolist()
+    shown = _weightiest(explanation.reasons, top)
+    cuts = shown["token"].to_numpy().searchsorted(explanation.corpus.bounds).tolist()
     entities = (
         {} if explanation.entities is None else explanation.entities.rows_by_key("sentence", named=True)
     )
     for sentence, decisions in groupby(explanation.decisions.to_dicts(), lambda row: row["sentence"]):
-        reasons = explanation.reasons[cuts[sentence] : cuts[sentence + 1]].rows_by_key("token", named=True)
+        reasons = shown[cuts[sentence] : cuts[sentence + 1]].rows_by_key("token", named=True)
         accounts = [_account(decision, reasons.get(decision["token"], []), top) for decision in decisions]
         yield " ".join(sentences[sentence]), accounts, [_entity(row) for row in entities.get(sentence, [])]
+
+
+def _weightiest(reasons: pl.DataFrame, top: int) -> pl.DataFrame:
+    """A long text has millions of contributions. Those shown keep their token's `margin` and `pieces`."""
+    if "runner_up" not in reasons.columns:
+        return reasons
+    strength = pl.col("strength")
+    totals = reasons.with_columns(margin=strength.sum().over("token"), pieces=pl.len().over("token"))
+    place = strength.abs().rank("ordinal", descending=True).over("token").fill_null(1)
+    return totals.filter((place <= top) | (pl.col("pieces") <= top + 1))
 
 
 def _account(decision: Row, reasons: list[Row], top: int) -> _Account:
@@ -97,7 +107,7 @@ def _account(decision: Row, reasons: list[Row], top: int) -> _Account:
     if decision["confidence"] is not None:
         facts.append(f"probability {_probability(decision['confidence'])}")
     weighed = bool(reasons) and reasons[0].get("runner_up") is not None
-    lines = _contributions(reasons, top) if weighed else _rules(reasons[:top])
+    lines = _contributions(reasons) if weighed else _rules(reasons[:top])
     if reasons and not weighed and decision["span_confidence"] is not None:
         given = reasons[0]["label"]
         if given and given != decision["label"] and reasons[0].get("total") is not None:
@@ -118,16 +128,16 @@ def _rules(rules: list[Row]) -> list[tuple[str, str]]:
     return lines
 
 
-def _contributions(reasons: list[Row], top: int) -> list[tuple[str, str]]:
+def _contributions(reasons: list[Row]) -> list[tuple[str, str]]:
     """The weightiest evidence for and against, then the rest as one line, so that the column adds up."""
-    by_weight = sorted(reasons, key=lambda reason: -abs(reason["strength"]))
-    shown, rest = (by_weight, []) if len(reasons) <= top + 1 else (by_weight[:top], by_weight[top:])
-    pairs = sorted(((reason["strength"], reason["evidence"]) for reason in shown), key=lambda pair: -pair[0])
-    if rest:
-        pairs.append((sum(reason["strength"] for reason in rest), f"{len(rest)} weaker pieces of evidence"))
-    margin = sum(reason["strength"] for reason in reasons)
+    pairs = sorted(
+        ((reason["strength"], reason["evidence"]) for reason in reasons), key=lambda pair: -pair[0]
+    )
+    margin = reasons[0]["margin"]
+    if rest := reasons[0]["pieces"] - len(reasons):
+        pairs.append((margin - sum(strength for strength, _ in pairs), f"{rest} weaker pieces of evidence"))
     total = (f"= {margin:+.2f}", f"bits over the runner-up, {reasons[0]['runner_up']}")
-    return [*((f"{strength:+.2f}", evidence) for strength, evidence in pairs), total]
+    return [*((f"{strength:+z.2f}", evidence) for strength, evidence in pairs), total]
 
 
 def _entity(entity: Row) -> str:

@@ -21,7 +21,7 @@ from tagwright.taggers.crf.templates import (
     WINDOW,
     halves_of,
     keys_in,
-    keys_of,
+    own_keys,
     sees_one_word,
     template_of,
 )
@@ -83,6 +83,7 @@ class Network:
         self._pair_places = np.column_stack([self._pairs, REACH + self._pair_templates[:, 1::2]]).astype(
             np.uint32
         )
+        self._in_place = np.zeros(len(self._pairs), np.int64)
         self.reader = Reader(arrays["alphabet"], table_of(arrays["record_keys"], arrays["records"]), vectors)
         keys, counts = arrays["feature_keys"], arrays["block_counts"]
         of_pairs = np.isin(template_of(keys), self._pairs)
@@ -143,13 +144,12 @@ class Network:
         return Transitions.of(leaving, opening, closing)
 
     def fold(self, description: Description) -> Types:
-        own = halves_of(self._single_templates, description.attributes)
+        keys = own_keys(self._singles, self._single_templates, description.attributes)
         types = Types(
-            np.zeros((len(own), WINDOW, self.width), np.int16),
+            np.zeros((len(keys), WINDOW, self.width), np.int16),
             halves_of(self._pair_templates, description.attributes),
             description.attributes[:, LABELS] == UNSEEN,
         )
-        keys = keys_of(self._singles, own[..., 0], own[..., 1])
         self._single_weights.add(keys, self._single_places, types.rows)
         if self.vectors:
             project(description.vectors, self.arrays["projection"], types.rows)
@@ -167,7 +167,7 @@ class Network:
         table, remembered = self._remembered
         found = values_of(table, words.key)
         types = Types(*(part.take(found, axis=0) for part in remembered))
-        new = np.flatnonzero(found == EDGE)
+        new = (found == EDGE).nonzero()[0]
         if len(new) > 1:
             types.rows[new], types.halves[new], types.is_new[new] = self.fold(
                 self.reader.describe(words, new[1:])
@@ -179,7 +179,7 @@ class Network:
         scores = np.empty((len(type_of), self.width), np.int32)
         keys = np.empty((len(type_of), len(self._pairs)), np.int64)
         decoding.emit(types, self._pair_places, type_of, bounds, np.empty(WINDOW, np.uint32), scores, keys)
-        self._pair_weights.add(keys, np.zeros(len(self._pairs), np.int64), scores)
+        self._pair_weights.add(keys, self._in_place, scores)
         if advice is not None:
             scores[:, : advice.shape[1]] += advice
         return scores

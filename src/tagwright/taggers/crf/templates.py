@@ -82,15 +82,25 @@ def _find_halves(templates: Array, attributes: Array, halves: Array) -> None:
                 )
 
 
-def keys_of(numbers: Array | int, first_halves: Array, second_halves: Array) -> Array:
-    """`pair_key` for arrays."""
-    return np.asarray(pair_key.py_func(np.int64(numbers), first_halves, second_halves))  # type: ignore[attr-defined]
+def own_keys(numbers: Array, templates: Array, attributes: Array) -> Array:
+    """For each word type, its key for each of these templates, which see one word."""
+    keys = np.empty((len(attributes), len(templates)), np.int64)
+    _join_halves(numbers, halves_of(templates, attributes), keys)
+    return keys
+
+
+@lean_kernel
+def _join_halves(numbers: Array, halves: Array, keys: Array) -> None:
+    for word in range(len(keys)):
+        for place in range(len(numbers)):
+            keys[word, place] = pair_key(numbers[place], halves[word, place, 0], halves[word, place, 1])
 
 
 def keys_in(templates: Array, number: int, attributes: Array, windows: Array) -> Array:
     """One template's key in each window of word types."""
     halves, offsets = halves_of(templates[number : number + 1], attributes)[:, 0], templates[number, 1::2]
-    return keys_of(number, *(halves[:, side].take(windows[:, REACH + offsets[side]]) for side in (0, 1)))
+    first, second = (halves[:, side].take(windows[:, REACH + offsets[side]]) for side in (0, 1))
+    return np.asarray(pair_key.py_func(np.int64(number), first, second))  # type: ignore[attr-defined]
 
 
 def template_of(keys: Array) -> Array:

@@ -67,7 +67,9 @@ def _index(text: bytes, count: int) -> Words | None:
     while True:
         types = _find_types(np.frombuffer(text, np.uint8), empty_table(expected), type_of, found)
         if types >= 0:
-            return Words(text, type_of, *found[:, :types]) if types else None
+            return (
+                Words(text, type_of, found[0, :types], found[1, :types], found[2, :types]) if types else None
+            )
         expected = count
 
 
