@@ -4,16 +4,14 @@ import gc
 import os
 import subprocess
 import sys
+import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
+
 TAGWRIGHT = [sys.executable, "-m", "tagwright"]
-# A child's peak counts its parent's memory at the fork, so a small process starts each command.
-MEASURE = """
-import resource, subprocess, sys
-subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
-"""
 
 
 def data_folder():
@@ -41,14 +39,22 @@ def process_seconds(command, repeats=5):
 
 
 def measured(command, **options):
-    """The seconds that a command takes, start-up included, and its peak memory in MB."""
-    start = time.perf_counter()
-    finished = subprocess.run(
-        [sys.executable, "-c", MEASURE, *map(str, command)], capture_output=True, text=True, **options
-    )
-    if finished.returncode:
-        sys.exit(finished.stderr)
-    return time.perf_counter() - start, int(finished.stdout) / (2**20 if sys.platform == "darwin" else 2**10)
+    """A command's seconds, start-up included; its peak memory in MB; and the mean number of busy cores.
+
+    The memory is summed over all its processes, twenty times a second.
+    """
+    start, before, peak = time.perf_counter(), os.times(), 0
+    with tempfile.TemporaryFile() as log:
+        process = psutil.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=log, **options)
+        while process.poll() is None:
+            with suppress(psutil.Error):
+                peak = max(peak, sum(each.memory_info().rss for each in (process, *process.children())))
+            time.sleep(0.05)
+        if process.returncode:
+            log.seek(0)
+            sys.exit(log.read().decode())
+    taken, after = time.perf_counter() - start, os.times()
+    return taken, peak / 2**20, (sum(after[2:4]) - sum(before[2:4])) / taken
 
 
 def heading(title):

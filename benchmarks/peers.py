@@ -6,8 +6,6 @@ from itertools import groupby
 from pathlib import Path
 
 import pycrfsuite
-from nltk.tag import PerceptronTagger
-from rustling.perceptron_pos_tagger import AveragedPerceptron
 
 
 def shape(word):
@@ -33,25 +31,37 @@ def crfsuite_features(words):
     return rows
 
 
-def crfsuite(sentences, labels):
+def train_crfsuite(sentences, labels, path):
     trainer = pycrfsuite.Trainer("lbfgs", {"c1": 0.05, "c2": 0.02, "max_iterations": 100}, verbose=False)
     for words, tags in zip(sentences, labels, strict=True):
         trainer.append(crfsuite_features(words), tags)
+    trainer.train(str(path))
+
+
+def crfsuite_tagger(path):
     tagger = pycrfsuite.Tagger()
+    tagger.open(str(path))
+    return tagger
+
+
+def crfsuite(sentences, labels):
     with tempfile.TemporaryDirectory() as folder:
-        path = str(Path(folder, "peer.crfsuite"))
-        trainer.train(path)
-        tagger.open(path)
+        train_crfsuite(sentences, labels, path := Path(folder, "peer.crfsuite"))
+        tagger = crfsuite_tagger(path)
     return lambda batch: [tagger.tag(crfsuite_features(words)) for words in batch]
 
 
 def rustling(sentences, labels):
+    from rustling.perceptron_pos_tagger import AveragedPerceptron
+
     tagger = AveragedPerceptron(random_seed=0)
     tagger.fit(sentences, labels)
     return tagger.predict
 
 
 def nltk(sentences, labels):
+    from nltk.tag import PerceptronTagger
+
     random.seed(0)
     tagger = PerceptronTagger(load=False)
     tagger.train([list(zip(*pair, strict=True)) for pair in zip(sentences, labels, strict=True)])

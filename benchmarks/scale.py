@@ -52,6 +52,7 @@ JOBS = (
     "count text.txt -m en-ner",
     "tag many -m upos.model -o out/",
     "tag many -m upos.model -o tagged.tsv",
+    "tag many -o tagged.tsv",
     "score many -m upos.model",
     "count many -m en-ner",
     "convert many out.conllu",
@@ -68,11 +69,12 @@ def main(tokens=10_000_000, memory_only=False, only=None):
         model.tag(train)  # Compiling happens once, so it is not measured.
         tokens = write_inputs(train, tokens, folder)
         print(f"\n## Streaming {tokens:,} tokens on {os.cpu_count()} cores; `many` is {FILES:,} files\n")
-        print("| Command | Peak memory | Tokens/s | To rustling in memory |\n| --- | ---: | ---: | ---: |")
+        print("| Command | Peak memory | Busy cores | Tokens/s | To rustling in memory |")
+        print("| --- | ---: | ---: | ---: | ---: |")
         for job in JOBS if only is None else [JOBS[number - 1] for number in only]:
-            taken, peak = measured([*TAGWRIGHT, *job.split()], cwd=folder)
+            taken, peak, cores = measured([*TAGWRIGHT, *job.split()], cwd=folder)
             speed = f"{tokens / taken:,.0f} | {tokens / taken / peer:.2f}x" if peer else " | "
-            print(f"| `{job}` | {peak:.0f} MB | {speed} |", flush=True)
+            print(f"| `{job}` | {peak:.0f} MB | {cores:.1f} | {speed} |", flush=True)
 
 
 if __name__ == "__main__":

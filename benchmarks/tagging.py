@@ -81,11 +81,11 @@ def time_commands(model, folder):
     training = [*TAGWRIGHT, "train", "-o", path]
     english, latin = (data_folder() / f"pos/{name}/train.conllu.gz" for name in ("en_ewt", "la_perseus"))
     for title, options in (("EWT UPOS", [english]), ("Latin XPOS, 447 labels", [latin, "--layer", "xpos"])):
-        taken, megabytes = measured([*training, *options])
+        taken, megabytes, _ = measured([*training, *options])
         print(f"| `train`, {title} | {taken:.1f} | {megabytes:.0f} |")
     for title, command in (("tag", [*TAGWRIGHT, "tag", sentence]), ("train", [*training, english])):
         empty_cache = os.environ | {"NUMBA_CACHE_DIR": str(folder / title)}
-        taken, _ = measured(command, env=empty_cache)
+        taken, *_ = measured(command, env=empty_cache)
         print(f"| `{title}`, the first time ever, which compiles | {taken:.1f} | |")
 
 
@@ -109,7 +109,7 @@ def time_large_training(folder):
     for title, corpus in corpora.items():
         tw.write(corpus, folder / "large.tsv")
         command = [*TAGWRIGHT, "train", folder / "large.tsv", "-o", folder / "large.model"]
-        taken, megabytes = measured(command)
+        taken, megabytes, _ = measured(command)
         print(f"| `train`, {title} | {taken:.1f} | {megabytes:.0f} |")
 
 

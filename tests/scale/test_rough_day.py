@@ -2,10 +2,12 @@
 
 import gzip
 import os
+import shutil
 import signal
 import subprocess
 import sys
 import zipfile
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -149,3 +151,32 @@ def test_a_terminal_gets_no_control_characters(tmp_path):
     screen, terminal = os.openpty()
     assert start("convert", tmp_path / "a.tsv", "-", stdout=terminal).wait() == 0
     assert os.read(screen, 1000).split() == [rb"red\x1b[31m", b"ADJ", rb"car\x9b", b"NOUN"]
+
+
+def test_two_processes_compile_at_once(tmp_path):
+    (tmp_path / "a.txt").write_text("Time flies.")
+    runs = [
+        start("tag", tmp_path / "a.txt", "-m", "en-upos", NUMBA_CACHE_DIR=tmp_path / "cache") for _ in "ab"
+    ]
+    (first, notes), (second, more_notes) = (run.communicate() for run in runs)
+    later = start(
+        "tag", tmp_path / "a.txt", "-m", "en-upos", NUMBA_CACHE_DIR=tmp_path / "cache"
+    ).communicate()
+    assert "flies" in first
+    assert first == second == later[0]
+    assert ("Compiling" in notes + more_notes, "Compiling" in later[1]) == (True, False)
+
+
+def test_an_install_with_nowhere_to_keep_compiled_code(tmp_path):
+    """Files stand where the folders would be made, which stops even a user who may write anywhere."""
+    shutil.copytree(
+        Path(tw.__file__).parent, tmp_path / "tagwright", ignore=shutil.ignore_patterns("__pycache__")
+    )
+    for package in tmp_path.rglob("__init__.py"):
+        package.with_name("__pycache__").touch()
+    (text := tmp_path / "a.txt").write_text("Time flies.")
+    nowhere = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"), text)
+    printed, notes = start("tag", text, "-m", "en-upos", PYTHONPATH=tmp_path, **nowhere).communicate()
+    assert "flies" in printed
+    assert "Compiling" in notes
+    assert not list(tmp_path.rglob("*.nbi"))
