@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Sequence, Sized
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -11,6 +12,11 @@ from numpy.typing import DTypeLike, NDArray
 Ints = NDArray[np.integer]
 Bools = NDArray[np.bool_]
 Floats = NDArray[np.floating]
+
+
+def one_or_more(given: object) -> list[Any]:
+    """An argument that may be a list, or a single item."""
+    return list(given) if isinstance(given, list | tuple) else [given]
 
 
 def bounds_from(lengths: Ints | Bools) -> NDArray[np.int64]:

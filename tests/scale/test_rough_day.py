@@ -100,7 +100,13 @@ def repeated_rows(path):
     pl.select(word=pl.repeat(1, 20_000_000, dtype=pl.Int8)).write_parquet(path)
 
 
-@pytest.mark.parametrize("write", [long_line, one_sentence, padded_workbook, stray_cell, repeated_rows])
+def repeated_long_word(path):
+    pl.select(word=pl.repeat("a" * 100_000, 20_000).cast(pl.Categorical)).write_parquet(path)
+
+
+@pytest.mark.parametrize(
+    "write", [long_line, one_sentence, padded_workbook, stray_cell, repeated_rows, repeated_long_word]
+)
 def test_input_past_a_limit_is_refused_under_a_cap(tmp_path, write):
     write(tmp_path / "large")
     process = start("convert", tmp_path / "large", tmp_path / "out.tsv", DATA=str(2**30))

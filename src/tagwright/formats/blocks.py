@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import polars as pl
 
+from tagwright.arrays import one_or_more
 from tagwright.corpus import Corpus
 from tagwright.files import FilePath, InputFile
 from tagwright.formats.columns import NEW_DOCUMENT
@@ -111,7 +112,7 @@ class Inputs:
         progress: Progress | None = None,
         cluster: Runner | None = None,
     ) -> None:
-        self.paths: list[Any] = list(paths) if isinstance(paths, list | tuple) else [paths]
+        self.paths = one_or_more(paths)
         names, self._passed_over = listed(self.paths)
         self.files = [InputFile(name) for name in names]
         self.options, self.progress, self.cluster = options, progress, cluster

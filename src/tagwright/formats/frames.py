@@ -45,6 +45,7 @@ def read(content: Content, options: Options) -> Corpus:
     try:
         _check_size(content)
         frame = pl.read_parquet(content.data)
+        check_unpacked(sum(map(_text_bytes, frame)), len(content.data), content.name)
         metadata = pl.read_parquet_metadata(io.BytesIO(content.data))
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         raise TagwrightError(f"it is not a sound Parquet file: {quote(error, 100)}.", content.name) from None
@@ -59,6 +60,14 @@ def _check_size(content: Content) -> None:
     scan = pl.scan_parquet(content.data)
     cells = scan.select(pl.len()).collect().item() * len(scan.collect_schema())
     check_unpacked(cells * _CELL_BYTES, len(content.data), content.name)
+
+
+def _text_bytes(column: pl.Series) -> int:
+    """Equal strings share their memory when they are read, but not once they are worked on."""
+    values = column.explode(empty_as_null=False) if isinstance(column.dtype, pl.List) else column
+    if values.dtype not in (pl.String, pl.Categorical, pl.Enum):
+        return 0
+    return int(values.cast(pl.String).str.len_bytes().cast(pl.Int64).sum())
 
 
 def _stored_names(description: str) -> dict[str, Sequence[str]] | None:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
+from tagwright.arrays import one_or_more
 from tagwright.corpus import Corpus
 from tagwright.errors import TagwrightError
 from tagwright.files import ZIP_MAGIC, FilePath, display_name, is_folder, is_url, read_bytes, remote
@@ -73,7 +74,7 @@ def read(
         from tagwright.formats.frames import from_frame
 
         return from_frame(path, options)
-    paths: Sequence[Any] = path if isinstance(path, list | tuple) else [path]
+    paths = one_or_more(path)
     files, passed_over = listed(paths)
     corpora = [read_whole(read_bytes(file), display_name(file), options) for file in files]
     notes = summary([corpus.notes for corpus in corpora], paths)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from tagwright.arrays import one_or_more
 from tagwright.corpus import Corpus
 from tagwright.errors import NoLabels
 from tagwright.files import FilePath
@@ -45,10 +46,13 @@ def score_files(
     layers = [name for key in ("layer", "predicted_layer") if isinstance(name := keywords.get(key), str)]
     options = reading_options(**{"layers": layers, **(reading or {})})
     outputs = [Inputs(path, replace(options, key=None)) for path in predicted]
-    given: list[Any] = list(models) if isinstance(models, list | tuple) else [models]
     with cluster_at(scheduler) as cluster:
         return score_inputs(
-            Inputs(gold, options, cluster=cluster), outputs, list(map(load, given)), show=show, **keywords
+            Inputs(gold, options, cluster=cluster),
+            outputs,
+            list(map(load, one_or_more(models))),
+            show=show,
+            **keywords,
         )
 
 

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import polars as pl
 
+from tagwright.arrays import one_or_more
 from tagwright.corpus import Corpus
 from tagwright.errors import TagwrightError, quote
 from tagwright.files import FilePath
@@ -46,7 +47,7 @@ def tag_files(
     progress: called with the work done and the work in all.
     reading: the keywords of `read`. Raw text is taken to be in the models' language.
     """
-    given: list[Any] = list(models) if isinstance(models, list | tuple) else [models]
+    given = one_or_more(models)
     if not given:
         check_english(reading.get("language"))
     taggers = [load(model) for model in given or ENGLISH_MODELS]

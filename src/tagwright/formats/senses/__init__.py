@@ -9,7 +9,6 @@ from tagwright.files import FilePath
 from tagwright.formats.senses import keys, lines, senseval, wsd
 
 _MODULES = {"senseval": senseval, "sense-lines": lines, "wsd": wsd, "sense-key": keys}
-FORMATS = tuple(_MODULES)
 
 _SAMPLE_CHARACTERS = 50_000
 _MARKUP_FIRST = re.compile(r"\s*<")
@@ -18,7 +17,7 @@ _ALL_WORDS = re.compile(r"<sentence\b[^<>]*>\s*<(?:wf|instance)\b", re.IGNORECAS
 
 
 def recognise(name: str, text: str) -> str | None:
-    """Which of `FORMATS` the text is in, if any, to judge from its name and its start."""
+    """Which of these formats the text is in, if any, to judge from its name and its start."""
     sample = text[:_SAMPLE_CHARACTERS]
     if _MARKUP_FIRST.match(sample):
         if _ALL_WORDS.search(sample):
