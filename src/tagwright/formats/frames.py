@@ -67,7 +67,8 @@ def _text_bytes(column: pl.Series) -> int:
     values = column.explode(empty_as_null=False) if isinstance(column.dtype, pl.List) else column
     if values.dtype not in (pl.String, pl.Categorical, pl.Enum):
         return 0
-    return int(values.cast(pl.String).str.len_bytes().cast(pl.Int64).sum())
+    text = values.str if values.dtype == pl.String else values.cat
+    return int(text.len_bytes().cast(pl.Int64).sum())
 
 
 def _stored_names(description: str) -> dict[str, Sequence[str]] | None:
