@@ -67,6 +67,14 @@ def test_every_command_gives_what_one_machine_gives(cli, in_blocks, cluster, cor
     assert (tmp_path / "out" / "gold.tsv").read_text() == cli("tag", gold, "-m", models["upos"]).out
 
 
+def test_relative_paths_start_from_the_callers_folder(cluster, corpus, models, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    tw.write(corpus, "in.tsv")
+    done = tag_files("in.tsv", "out/", models["upos"], scheduler=cluster[0])
+    assert done.written == ["out/in.tsv"]
+    assert len(tw.read("out/in.tsv")) == len(corpus)
+
+
 def test_a_worker_that_is_killed_costs_nothing(in_blocks, cluster, corpus, models, tmp_path):
     address, workers = cluster
     tw.write(corpus, source := tmp_path / "in.conllu")

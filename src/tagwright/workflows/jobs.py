@@ -189,10 +189,16 @@ def _outcomes(
     """On one machine a large file has all the threads to itself, which bounds memory and lets Ctrl-C in."""
     large = dict.fromkeys(pair for pair in pairs if not inputs.cluster and _is_large(pair[0]))
     small = [pair for pair in pairs if pair not in large]
-    size = min(len(small) // _FEWEST_BATCHES + 1, _MOST_FILES_IN_A_BATCH)
-    batches = (small[start : start + size] for start in range(0, len(small), size))
+    # A cluster's workers have working folders of their own.
+    sent = [(_anchored(source), _anchored(target)) for source, target in small] if inputs.cluster else small
+    size = min(len(sent) // _FEWEST_BATCHES + 1, _MOST_FILES_IN_A_BATCH)
+    batches = (sent[start : start + size] for start in range(0, len(sent), size))
     yield from zip(small, chain.from_iterable(inputs.runner()(job, batches)), strict=True)
     yield from ((pair, job([pair])[0]) for pair in large)
+
+
+def _anchored(path: str) -> str:
+    return path if files.is_url(path) else Path(path).absolute().as_posix()
 
 
 def _is_large(path: str) -> bool:
