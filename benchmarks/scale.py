@@ -6,6 +6,7 @@ The input is EWT's training set, repeated to the size asked for, in one file and
 import argparse
 import os
 import tempfile
+from contextlib import chdir, contextmanager, nullcontext
 from itertools import cycle, islice
 from pathlib import Path
 
@@ -56,7 +57,24 @@ JOBS = (
     "score many -m upos.model",
     "count many -m en-ner",
     "convert many out.conllu",
+    "tag words.tsv -m upos.model -o tagged.tsv --scheduler ADDRESS",
+    "tag many -m upos.model -o shared/ --scheduler ADDRESS",
 )
+
+
+@contextmanager
+def two_workers():
+    """A Dask scheduler's address. Each host is named, or Dask would look for its own on the network."""
+    from distributed import LocalCluster
+
+    with LocalCluster(
+        n_workers=2,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address="127.0.0.1:0",
+        scheduler_kwargs={"dashboard": False},
+    ) as cluster:
+        yield cluster.scheduler_address
 
 
 def main(tokens=10_000_000, memory_only=False, only=None):
@@ -72,7 +90,8 @@ def main(tokens=10_000_000, memory_only=False, only=None):
         print("| Command | Peak memory | Busy cores | Tokens/s | To rustling in memory |")
         print("| --- | ---: | ---: | ---: | ---: |")
         for job in JOBS if only is None else [JOBS[number - 1] for number in only]:
-            taken, peak, cores = measured([*TAGWRIGHT, *job.split()], cwd=folder)
+            with chdir(folder), two_workers() if "ADDRESS" in job else nullcontext("") as address:
+                taken, peak, cores = measured([*TAGWRIGHT, *job.replace("ADDRESS", address).split()])
             speed = f"{tokens / taken:,.0f} | {tokens / taken / peer:.2f}x" if peer else " | "
             print(f"| `{job}` | {peak:.0f} MB | {cores:.1f} | {speed} |", flush=True)
 
