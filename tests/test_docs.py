@@ -153,3 +153,6 @@ def test_bash_completes_commands_and_options(tmp_path):
     assert complete("tagwright sc") == ["score"]
     assert complete("tagwright train --meth") == ["--method"]
     assert complete("tagwright train --method back") == ["backoff"]
+    (tmp_path / "letter.txt").touch()
+    for line in ("tag lett", "tag x -m lett", "score x lett", "train x -o lett", "convert lett"):
+        assert complete(f"tagwright {line}") == ["letter.txt"], line

@@ -19,7 +19,7 @@ from tagwright.arrays import (
     ranges,
     scattered,
 )
-from tagwright.errors import NoLabels, TagwrightError, quote
+from tagwright.errors import NoLabels, TagwrightError, legible, quote
 from tagwright.lexicon import Lexicon
 from tagwright.spans import Spans, TagSet, as_tags, read_tags
 
@@ -323,7 +323,7 @@ def kind_of(tags: Counter[str]) -> Kind:
 def document_table(names: Iterable[str | None], path: str | None) -> pl.DataFrame:
     """`Corpus.documents` for the documents of one file."""
     named = pl.Series("name", names, pl.String)
-    return pl.DataFrame([named, pl.Series("path", [path] * len(named), pl.String)])
+    return pl.DataFrame([named, pl.Series("path", [path and legible(path)] * len(named), pl.String)])
 
 
 def as_sentences(data: Any, what: str) -> list[Any]:

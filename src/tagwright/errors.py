@@ -1,6 +1,9 @@
 """The one error that a user's mistake raises."""
 
+import re
 from os import PathLike
+
+_UNDECODED = re.compile("[\udc80-\udcff]+")
 
 
 class TagwrightError(ValueError):
@@ -21,9 +24,17 @@ class NoLabels(TagwrightError):
 
 def describe_place(path: str | None, line: int | None) -> str:
     """`file:line`, or as much of it as is known."""
+    path = path and legible(path)
     if line is None:
         return path or ""
     return f"{path}:{line}" if path else f"line {line}"
+
+
+def legible(name: str) -> str:
+    """A file's name as text. Bytes that the locale could not decode are read as UTF-8, or spelt out."""
+    return _UNDECODED.sub(
+        lambda found: found[0].encode(errors="surrogateescape").decode(errors="backslashreplace"), name
+    )
 
 
 def quote(text: object, limit: int = 60) -> str:

@@ -79,9 +79,9 @@ class InputFile:
             return None
         from tempfile import SpooledTemporaryFile
 
-        copy = SpooledTemporaryFile(_CHUNK_BYTES)  # noqa: SIM115
         piped = self.path == STANDARD_STREAM
         with nullcontext(sys.stdin.buffer) if piped else Path(self.path).open("rb") as pipe:
+            copy = SpooledTemporaryFile(_CHUNK_BYTES)  # noqa: SIM115
             shutil.copyfileobj(pipe, copy)
         return copy
 

@@ -1,6 +1,7 @@
 """`tag` as a command, and jobs that fill a folder."""
 
 import io
+import os
 import sys
 
 import pytest
@@ -28,6 +29,30 @@ def test_each_input_gets_what_it_would_get_alone(cli, texts, models, tmp_path):
     assert outputs["deep/a.conllu"].decode() == cli("tag", texts / "deep/a.conllu", "-m", models["upos"]).out
     cli("convert", texts, f"{tmp_path}/json/", "--to", "jsonl")
     assert contents(tmp_path / "json").keys() == {"a.jsonl", "b.jsonl.gz", "deep/a.jsonl"}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a file system that takes any bytes in a name")
+def test_a_name_that_is_not_in_the_locales_encoding(cli, corpus, models, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    name, model = os.fsdecode(b"caf\xe9.tsv"), os.fsdecode(b"caf\xe9.model")
+    tw.write(corpus, name)
+    for command in (
+        ["train", name, "-o", model, "--method", "baseline", "--layer", "ner"],
+        ["tag", name, "-m", model, "-o", "out/"],
+        ["score", name, name, "-m", model, "--report", "page.html", "--outcomes", "outcomes.csv"],
+        ["compare", name, "-m", model, "-m", models["ner"]],
+        ["count", name, "--report", "page.html"],
+        ["review", name, "-m", models["ner"], "-o", "sheet.xlsx"],
+    ):
+        assert cli(*command).status == 0, command
+    assert contents(tmp_path / "out").keys() == {name}
+    assert "caf\\xe9.tsv: read as" in cli("convert", name, "-").err
+
+
+@pytest.mark.skipif(os.name == "nt", reason="there, such a path names a server")
+def test_a_path_that_starts_with_two_slashes(texts, tmp_path):
+    tw.convert_files(f"/{texts}", f"{tmp_path}/out/")
+    assert contents(tmp_path / "out").keys() == contents(texts).keys()
 
 
 def test_a_second_run_redoes_only_what_changed(cli, texts, make, tmp_path):

@@ -184,5 +184,5 @@ def test_an_install_with_nowhere_to_keep_compiled_code(tmp_path):
     nowhere = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"), text)
     printed, notes = start("tag", text, "-m", "en-upos", PYTHONPATH=tmp_path, **nowhere).communicate()
     assert "flies" in printed
-    assert "Compiling" in notes
+    assert "set NUMBA_CACHE_DIR" in notes
     assert not list(tmp_path.rglob("*.nbi"))

@@ -14,7 +14,7 @@ from tagwright.cli.judging import (
     check_output,
     note_layers,
 )
-from tagwright.cli.options import DEFAULT_READING, Limit, Reading
+from tagwright.cli.options import DEFAULT_READING, File, Limit, Reading
 from tagwright.cli.output import note
 from tagwright.corpus import Corpus
 from tagwright.errors import TagwrightError
@@ -23,13 +23,13 @@ from tagwright.scoring.scorer import short_names
 
 
 def compare(
-    *files: str,
+    *files: File,
     models: Models = (),
     everything: Annotated[bool, Parameter(name="--all")] = False,
     limit: Limit = None,
     table: TableStyle = "text",
     json: bool = False,
-    output: Annotated[str | None, Parameter(name=["--output", "-o"])] = None,
+    output: Annotated[File | None, Parameter(name=["--output", "-o"])] = None,
     judging: Judging = DEFAULT_JUDGING,
     reading: Reading = DEFAULT_READING,
 ) -> None:

@@ -7,7 +7,7 @@ from typing import Annotated
 from cyclopts import Parameter, validators
 
 from tagwright.cli.judging import TableStyle, as_json
-from tagwright.cli.options import DEFAULT_READING, Reading, Scheduler, listed
+from tagwright.cli.options import DEFAULT_READING, File, Reading, Scheduler, listed
 from tagwright.cli.output import note, working_on
 from tagwright.entities import Aliases, Counts
 from tagwright.entities.counts import TOP, ChartKind
@@ -21,20 +21,20 @@ from tagwright.workflows import counting
 
 
 def count(
-    *files: str,
-    model: Annotated[str | None, Parameter(alias="-m")] = None,
+    *files: File,
+    model: Annotated[File | None, Parameter(alias="-m")] = None,
     layer: str | None = None,
     type: Sequence[str] = (),
-    aliases: str | None = None,
-    write_aliases: str | None = None,
+    aliases: File | None = None,
+    write_aliases: File | None = None,
     by: Sequence[View] = (),
     top: Annotated[int | None, Parameter(validator=validators.Number(gte=1))] = None,
     mentions: str | None = None,
     table: TableStyle = "text",
     json: bool = False,
-    plot: str | None = None,
+    plot: File | None = None,
     chart: ChartKind = "names",
-    report: str | None = None,
+    report: File | None = None,
     scheduler: Scheduler = None,
     reading: Reading = DEFAULT_READING,
 ) -> None:

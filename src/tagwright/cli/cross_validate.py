@@ -4,15 +4,15 @@ from typing import Literal
 
 from tagwright.cli.judging import DEFAULT_SHOWING, Showing, note_layers
 from tagwright.cli.learning import DEFAULT_LEARNING, Learning
-from tagwright.cli.options import DEFAULT_READING, Reading
+from tagwright.cli.options import DEFAULT_READING, File, Reading
 from tagwright.cli.output import progress_bar
 from tagwright.workflows import cross_validation
 
 
 def cross_validate(
-    file: str,
+    file: File,
     /,
-    *more: str,
+    *more: File,
     folds: int = 5,
     split_by: Literal["document", "sentence"] | None = None,
     learning: Learning = DEFAULT_LEARNING,

@@ -10,6 +10,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from tagwright import formats, scoring, taggers
+from tagwright.cli.options import File
 from tagwright.cli.output import note
 from tagwright.corpus import Corpus
 from tagwright.errors import TagwrightError
@@ -32,7 +33,7 @@ Try next:
 _MISTAKES_SHOWN, _LINE_WIDTH = 2, 110
 
 
-def demo(*, output: Annotated[str, Parameter(name=["--output", "-o"])] = "tagwright-demo") -> None:
+def demo(*, output: Annotated[File, Parameter(name=["--output", "-o"])] = "tagwright-demo") -> None:
     """Tag and score small bundled samples, and write a report on each. It needs no network.
 
     Example: `tagwright demo`

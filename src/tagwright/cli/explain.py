@@ -8,7 +8,7 @@ from typing import Annotated
 import polars as pl
 from cyclopts import Parameter, validators
 
-from tagwright.cli.options import DEFAULT_READING, Reading
+from tagwright.cli.options import DEFAULT_READING, File, Reading
 from tagwright.errors import TagwrightError
 from tagwright.formats.text import split_text
 from tagwright.report.explanation import REASONS_SHOWN, explanation_lines, rule_lines
@@ -18,10 +18,10 @@ RULES_SHOWN = 10
 
 
 def explain(
-    file: str | None = None,
+    file: File | None = None,
     /,
     *,
-    model: Annotated[str, Parameter(alias="-m")],
+    model: Annotated[File, Parameter(alias="-m")],
     text: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
     top: Annotated[int | None, Parameter(validator=validators.Number(gte=1))] = None,
     json: bool = False,

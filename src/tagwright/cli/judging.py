@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 from cyclopts import Parameter
 
 from tagwright import files
-from tagwright.cli.options import Limit, listed, renames
+from tagwright.cli.options import File, Limit, listed, renames
 from tagwright.cli.output import note
 from tagwright.corpus import Kind
 from tagwright.errors import TagwrightError
@@ -19,7 +19,7 @@ from tagwright.scoring.layers import describe_layer
 from tagwright.scoring.result import check_parts
 from tagwright.scoring.units import Repair
 
-Models = Annotated[Sequence[str], Parameter(name=["--model", "-m"])]
+Models = Annotated[Sequence[File], Parameter(name=["--model", "-m"])]
 TableStyle = Literal["text", "markdown", "latex", "csv"]
 
 
@@ -76,10 +76,10 @@ class Showing:
     json: bool = False
     """Print JSON instead."""
 
-    outcomes: str | None = None
+    outcomes: File | None = None
     """Save a row per judged token, span or sense: .csv, .tsv, .xlsx, .jsonl or .parquet."""
 
-    report: str | None = None
+    report: File | None = None
     """Write an HTML page on which every error can be traced to its cause."""
 
     @property

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
+from tagwright.cli.options import File
 from tagwright.corpus import Kind
 
 _CRF, _RULES = Parameter(group="CRF"), Parameter(group="Decision lists and senses")
@@ -23,9 +24,9 @@ class Learning:
     """The same seed gives the same result."""
     epochs: Annotated[int | None, _CRF] = None
     """Passes over the data; with dev data, the most that are made."""
-    vectors: Annotated[str | None, _CRF] = None
+    vectors: Annotated[File | None, _CRF] = None
     """Word knowledge: a word2vec or fastText text file, unlabelled text, or an encoder to distil."""
-    encoder: Annotated[str | None, _CRF] = None
+    encoder: Annotated[File | None, _CRF] = None
     """A Hugging Face encoder, by name or folder, that reads each sentence. Slower, and the most accurate."""
     window: Annotated[int | None, _RULES] = None
     """How many words on each side count as context."""
@@ -33,7 +34,7 @@ class Learning:
     """The kinds of rule to learn, parted by commas."""
     smoothing: Annotated[float | None, _RULES] = None
     """Added to each count in a rule's strength."""
-    pos_model: Annotated[str | None, _RULES] = None
+    pos_model: Annotated[File | None, _RULES] = None
     """A tagger that supplies parts of speech as evidence. The model keeps a copy."""
 
     @property

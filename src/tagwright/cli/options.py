@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
-from typing import Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter, validators
 
@@ -13,7 +14,13 @@ from tagwright.errors import TagwrightError, quote
 from tagwright.formats.blocks import Inputs
 from tagwright.formats.reading import companions, reading_options
 
-Input = Annotated[str, Parameter(allow_leading_hyphen=True)]
+if TYPE_CHECKING:
+    File = str
+else:
+    # The value stays a string, since Path would spoil `out/` and URLs. Path makes shells complete file names.
+    File = Annotated[str | Path, Parameter(metavar="PATH")]
+
+Input = Annotated[File, Parameter(allow_leading_hyphen=True)]
 Limit = Annotated[int | None, Parameter(validator=validators.Number(gte=0))]
 Scheduler = Annotated[
     str | None, Parameter(help="The address of a Dask scheduler, whose workers are to do the work.")
@@ -38,10 +45,10 @@ class Reading:
     separator: str | None = None
     """What parts the columns: tab, space, comma, semicolon, or one character."""
 
-    label_names: str | None = None
+    label_names: File | None = None
     """A JSON file that lists the names of integer labels."""
 
-    key: str | None = None
+    key: File | None = None
     """The answer key of a file of word senses."""
 
     def read(self, path: str | Sequence[str], layers: Sequence[str | None] = ()) -> Corpus:

@@ -8,7 +8,7 @@ from cyclopts import Parameter
 
 from tagwright import formats, taggers
 from tagwright.cli.judging import as_json
-from tagwright.cli.options import DEFAULT_READING, Input, Reading, listed
+from tagwright.cli.options import DEFAULT_READING, File, Input, Reading, listed
 from tagwright.cli.output import note
 from tagwright.corpus import Corpus, Kind
 from tagwright.errors import TagwrightError
@@ -22,10 +22,10 @@ from tagwright.workflows.review_merge import merge
 @Parameter(name="*", group="Correcting")
 @dataclass(frozen=True, kw_only=True)
 class Correcting:
-    output: Annotated[str | None, Parameter(alias="-o")] = None
+    output: Annotated[File | None, Parameter(alias="-o")] = None
     """The sheet of cases to write: .xlsx, .csv or .tsv. With --merge, the corrected corpus."""
 
-    merge: str | None = None
+    merge: File | None = None
     """A sheet with corrections, to apply to the corpus."""
 
     allow: Sequence[str] = ()
@@ -65,7 +65,7 @@ def review(
     file: Input,
     /,
     *,
-    model: Annotated[str, Parameter(alias="-m")],
+    model: Annotated[File, Parameter(alias="-m")],
     precision: float = 0.99,
     layer: str | None = None,
     json: bool = False,

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from tagwright.cli.judging import DEFAULT_JUDGING, DEFAULT_SHOWING, Judging, Models, Showing, note_layers
-from tagwright.cli.options import DEFAULT_READING, Reading, Scheduler
+from tagwright.cli.options import DEFAULT_READING, File, Reading, Scheduler
 from tagwright.cli.output import working_on
 from tagwright.scoring.scorer import RESAMPLES, short_names
 from tagwright.workflows.cluster import cluster_at
@@ -15,11 +15,11 @@ if TYPE_CHECKING:
 
 
 def score(
-    gold: str,
+    gold: File,
     /,
-    *predicted: str,
+    *predicted: File,
     models: Models = (),
-    train: str | None = None,
+    train: File | None = None,
     predicted_layer: str | None = None,
     resamples: int = RESAMPLES,
     seed: int = 0,

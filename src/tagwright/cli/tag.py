@@ -6,7 +6,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from tagwright.cli.options import DEFAULT_READING, Reading, Scheduler
+from tagwright.cli.options import DEFAULT_READING, File, Reading, Scheduler
 from tagwright.cli.output import conclude, progress_bar
 from tagwright.errors import TagwrightError
 from tagwright.files import STANDARD_STREAM
@@ -14,9 +14,9 @@ from tagwright.workflows.tagging import tag_files
 
 
 def tag(
-    *files: str,
-    model: Annotated[Sequence[str], Parameter(alias="-m")] = (),
-    output: Annotated[str, Parameter(alias="-o")] = STANDARD_STREAM,
+    *files: File,
+    model: Annotated[Sequence[File], Parameter(alias="-m")] = (),
+    output: Annotated[File, Parameter(alias="-o")] = STANDARD_STREAM,
     layer: Sequence[str] = (),
     to: str | None = None,
     confidence: bool = False,

@@ -8,7 +8,7 @@ from cyclopts import Parameter
 
 from tagwright import taggers
 from tagwright.cli.learning import DEFAULT_LEARNING, Learning
-from tagwright.cli.options import DEFAULT_READING, Reading
+from tagwright.cli.options import DEFAULT_READING, File, Reading
 from tagwright.cli.output import note, progress_bar
 from tagwright.errors import TagwrightError
 from tagwright.files import InputFile, check_output
@@ -17,11 +17,11 @@ from tagwright.taggers.model_file import is_model
 
 
 def train(
-    files: list[str],
+    files: list[File],
     /,
     *,
-    output: Annotated[str, Parameter(alias="-o")],
-    dev: str | None = None,
+    output: Annotated[File, Parameter(alias="-o")],
+    dev: File | None = None,
     learning: Learning = DEFAULT_LEARNING,
     reading: Reading = DEFAULT_READING,
 ) -> None:

@@ -202,7 +202,8 @@ class Reader:
                 return cls(format, options)
         if asked or extension(content.name) in EXTENSIONS or sample.holds_tokens():
             return cls("columns", options, work_out(content, sample, options))
-        return cls("text", options, doubtful=len(sample.rows) > 1 and sample.regularity >= 0.9)
+        alike = len(sample.rows) > 1 and sample.regularity >= 0.9
+        return cls("text", options, doubtful=alike and any(row[0].count(" ") < 3 for row in sample.rows))
 
     def settled(self, start: Content) -> Self:
         """A copy that leaves no later block to guess a language or a layer's name for itself."""

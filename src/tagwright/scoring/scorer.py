@@ -5,7 +5,7 @@ from pathlib import PurePath
 from typing import Any, get_args
 
 from tagwright.corpus import Kind
-from tagwright.errors import NoLabels, TagwrightError, quote
+from tagwright.errors import NoLabels, TagwrightError, legible, quote
 from tagwright.files import display_name
 from tagwright.lexicon import Lexicon
 from tagwright.schemes import scheme_named
@@ -110,7 +110,7 @@ def system_names(sides: Sequence[Labelling], given: Sequence[str] | None) -> lis
 def short_names(paths: Sequence[str]) -> list[str]:
     """Files' names without their folders, unless it is the folders that tell them apart."""
     names = [PurePath(display_name(path)).name or path for path in paths]
-    return names if len(set(names)) == len(set(paths)) else list(paths)
+    return list(map(legible, names if len(set(names)) == len(set(paths)) else paths))
 
 
 def _trainings(reference: Reference, sides: Sequence[Labelling], train: Any) -> list[Training | None]:

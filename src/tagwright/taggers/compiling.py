@@ -11,6 +11,8 @@ from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_uncached = set[object]()
+
 
 def lean_kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL, so threads can share the work.
@@ -23,6 +25,7 @@ def lean_kernel(function: Function) -> Function:
         compiled = numba.njit(cache=True, **options)(function)
     except RuntimeError:  # no folder is writable, so each process compiles for itself
         compiled = numba.njit(**options)(function)
+        _uncached.add(function)
     # Numba imports its whole compiler, and SciPy, before it reads its cache. A lean kernel needs neither,
     # and starts a quarter of a second sooner without them. Compiling still loads what it needs.
     with suppress(AttributeError):
@@ -38,9 +41,10 @@ def inlined(function: Function) -> Function:
 
 @cache
 def _announce() -> None:
-    logging.getLogger("tagwright").warning(
-        "Compiling for this machine. This happens once, and takes seconds."
+    outlook = (
+        "To keep the result, set NUMBA_CACHE_DIR." if _uncached else "This happens once, and takes seconds."
     )
+    logging.getLogger("tagwright").warning("Compiling for this machine. %s", outlook)
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]

@@ -138,7 +138,7 @@ class _FileJob:
         return list(starmap(self._make, pairs))
 
     def _make(self, source: str, target: str) -> _Outcome | TagwrightError:
-        folder, name = _split(target)
+        folder, _, name = target.rpartition("/")
         receipt = f"{folder}/{_RECEIPTS}/{name}"
         try:
             made_from = [self.recipe, *map(_digest, [source, *companions(source)])]
@@ -213,11 +213,11 @@ def _outputs(inputs: Inputs, folder: str, to: str | None, spare: Sequence[FilePa
     if STANDARD_STREAM in inputs.paths:
         raise TagwrightError("standard input has no name to take in a folder. Name a file to write.", folder)
     roots = [
-        _absolute(path) if files.is_folder(path) else _split(_absolute(path))[0] for path in inputs.paths
+        _route(path) if files.is_folder(path) else posixpath.dirname(_route(path)) for path in inputs.paths
     ]
-    top, within = posixpath.commonpath(roots), _absolute(folder)
-    sources = {_absolute(file.path): str(file.path) for file in inputs.files}
-    if any(within.startswith(f"{root}/") for root in map(_absolute, inputs.paths)):
+    top, within = posixpath.commonpath(roots), _route(folder)
+    sources = {_route(file.path): str(file.path) for file in inputs.files}
+    if any(within.startswith(f"{root}/") for root in map(_route, inputs.paths)):
         # What an earlier run wrote inside an input folder is no input.
         sources = {full: path for full, path in sources.items() if not full.startswith(f"{within}/")}
     taken = {
@@ -237,17 +237,12 @@ def _outputs(inputs: Inputs, folder: str, to: str | None, spare: Sequence[FilePa
     return [(source, target) for target, source in pairs.items()]
 
 
-def _absolute(path: FilePath) -> str:
-    return (
-        files.remote(path)[1].rstrip("/")
-        if files.is_url(path)
-        else Path(os.path.normpath(Path(path).absolute())).as_posix()
-    )
-
-
-def _split(path: str) -> tuple[str, str]:
-    folder, _, name = path.rpartition("/")
-    return folder or "/", name
+def _route(path: FilePath) -> str:
+    """The whole way to a file, as folder names alone: a drive, a server or a bucket is the first of them."""
+    if files.is_url(path):
+        return files.remote(path)[1].strip("/")
+    drive, rest = os.path.splitdrive(os.path.normpath(Path(path).absolute()))
+    return (drive.replace(":", "") + rest).replace(os.sep, "/").strip("/")
 
 
 def _renamed(name: str, to: str | None) -> str:
