@@ -22,7 +22,7 @@ NO_SPAN = "O"
 
 _ROLE_OF = {"B": BEGIN, "I": INSIDE, "M": INSIDE, "E": END, "L": END, "S": SINGLE, "U": SINGLE}
 _OUTSIDE_SPELLINGS = ("O", "o", "0")
-_PREFIXED = re.compile(r"(?P<letter>[BIMELSU])(?:(?P<joint>[-_:.])(?P<type>.+))?", re.IGNORECASE)
+_PREFIXED = re.compile(r"(?P<letter>[BIMELSU])(?:(?P<joint>[-_:.]) ?(?P<type>.+))?", re.IGNORECASE)
 _BRACKETED = re.compile(r"\((?P<type>[^\s()*]+)(?:\*|\*?\))|\*\)?")
 _SUFFIXED = re.compile(r"(?P<type>.+)(?P<joint>[-_])(?P<letter>[BIMELSU])", re.IGNORECASE)
 

@@ -217,3 +217,9 @@ def test_a_stray_tag_is_pointed_out():
     assert "'[PAD]' has no prefix" in tw.score(gold, predicted).notes[0]
     mended = tw.score(gold, predicted, map={"[PAD]": "O"})
     assert (mended.micro.f1, mended.notes) == (1, [])
+
+
+def test_slips_in_typing_a_tag():
+    result = tw.score([["B-PER", "O", "B-PER", "B-PER"]], [["B- PER", "O", "b-per", "B-PER"]])
+    assert (result.micro.tp, result.micro.fp) == (2, 1)
+    assert any("letter case count as wrong: 'per'" in note for note in result.notes)

@@ -15,6 +15,7 @@ from tagwright.formats.grid import MISSING, Edit, Grid
 from tagwright.formats.layout import (
     DECLARED,
     DOCUMENT_MARK,
+    FINAL_STOPS,
     LONG_SENTENCE,
     MARKUP,
     METADATA,
@@ -42,8 +43,6 @@ _DOCUMENT_NAME = r"""^#.*?id\s*=\s*(.*\S)|\sid=["']([^"']*)"""
 _FORMULA = r"'*(?:[=@].|[-+].*[\p{L}(=|]|[-+].*\d[-+*/^&])"
 LIKE_FORMULA = f"^{_FORMULA}"
 _ODD_ROWS = {"row": pl.Int64, "line": pl.String, "breaks": pl.Boolean, "remark": pl.Boolean}
-# TreeTagger's tags for the end of a sentence.
-_FINAL_STOPS = ["SENT", "$.", "FS"]
 _STOP, _LONGEST_GUESSED_SENTENCE = r"^\p{Sentence_Terminal}+$", 10_000
 _SENTENCE_MARKUP = r"^\s*</?(?:s|p|sentence)[ >]"
 
@@ -57,10 +56,10 @@ def parse(content: Content, layout: Layout) -> Corpus:
     if layout.format == "csv" and b"'" in content.data:
         table = table.with_columns(map(_unguarded, table))
     starts: Ints = np.searchsorted(rows, np.concatenate([empty, odd["row"].filter(odd["breaks"])]))
-    if layout.format == "vertical" and layout.usual_layer and not ((starts > 0) & (starts < len(rows))).any():
-        starts = table[layout.usual_layer].is_in(_FINAL_STOPS).arg_true().to_numpy() + 1
+    if layout.ends_by_tag and layout.usual_layer:
+        starts = np.append(starts, table[layout.usual_layer].is_in(FINAL_STOPS).arg_true().to_numpy() + 1)
     notes = []
-    if layout.unbroken and not (layout.format == "vertical" and len(starts)):
+    if layout.unbroken:
         starts = _guessed_starts(table[roles.WORD], starts)
         notes.append("it has no sentence breaks, so a sentence is taken to end at each stop (. ! ?).")
     documents = document_starts(rows, odd["row"].to_numpy(), odd["line"])
@@ -88,8 +87,9 @@ def _guessed_starts(words: pl.Series, marked: Ints) -> Ints:
 
 
 def _classify(grid: Grid, layout: Layout) -> tuple[Ints, Ints, pl.DataFrame]:
-    """The rows of tokens, the empty rows, and a table of the other rows. Ragged rows are refused."""
+    """The rows of tokens, the empty rows and headers, and a table of the others. Ragged rows are refused."""
     is_token = grid.lengths > 0
+    is_token[_headers(grid, layout)] = False
     empty = np.flatnonzero(~is_token)
     if layout.heading and grid.content.first_line == 1:
         is_token[: _header_row(grid, layout) + 1] = False
@@ -135,6 +135,13 @@ def _not_tokens(grid: Grid, layout: Layout, rows: Ints) -> pl.DataFrame:
 def _header_row(grid: Grid, layout: Layout) -> int:
     first_rows = np.arange(min(layout.heading, len(grid.count)))
     return int(np.searchsorted(grid.line_numbers(first_rows), layout.heading, "right")) - 1
+
+
+def _headers(grid: Grid, layout: Layout) -> Ints:
+    """The header's rows: files that were joined end to end repeat it."""
+    is_first = layout.heading and grid.content.first_line == 1
+    rows = np.array([_header_row(grid, layout)] if is_first else [], np.int64)
+    return np.union1d(rows, grid.rows_equal_to(layout.header.encode())) if layout.header else rows
 
 
 def ragged_complaint(count: int, width: int) -> str:
@@ -199,8 +206,9 @@ def _rewrite(
             differs = labels.ne_missing(before[name])
             labels, targets = labels.filter(differs), rows[differs.to_numpy()]
         labels = labels.fill_null("" if layout.separator in (",", ";") else MISSING)
-        if name not in layout.names and layout.heading and content.first_line == 1:
-            labels, targets = pl.Series([name]).append(labels), np.append(_header_row(grid, layout), rows)
+        if name not in layout.names and len(headers := _headers(grid, layout)):
+            order = np.argsort(targets := np.append(headers, rows), kind="stable")
+            labels, targets = pl.Series([name] * len(headers)).append(labels)[order], targets[order]
         if layout.format == "csv":
             labels = pl.select(_inert(pl.lit(labels))).to_series()
         if quoting:

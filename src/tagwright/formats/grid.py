@@ -4,6 +4,7 @@ Reading slices cells out of the file and writing back splices new ones in, so th
 """
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from tagwright.threads import in_parallel
 MAX_LINE_BYTES = 50_000_000
 _MANY_ROWS, _MANY_BYTES, _BYTES_IN_CACHE = 100_000, 4 << 20, 1 << 19
 MISSING = "_"
+_NO_BREAK_SPACE = "\N{NO-BREAK SPACE}".encode()
 TAB, NEWLINE, RETURN, SPACE, QUOTE = b'\t\n\r "'
 
 
@@ -47,6 +49,7 @@ class Grid:
         newlines = self._cut_at_spaces(also_gaps) if separator is None else self._cut_at(ord(separator))
         self.row_start = _after(newlines)
         self.row_end = newlines - (self.bytes[newlines - 1] == RETURN)
+        self._skip_byte_order_marks()
         if len(data) > MAX_LINE_BYTES and (long := np.flatnonzero(self.lengths > MAX_LINE_BYTES)).size:
             raise line_too_long(content.name, int(self.line_numbers(long[:1])[0]))
 
@@ -84,6 +87,25 @@ class Grid:
         self.count = np.diff(passed, prepend=0)
         self.first = passed - self.count
         return newlines
+
+    def _skip_byte_order_marks(self) -> None:
+        """Files that were joined end to end leave theirs at the start of a row. One on its own is a word."""
+        if len(rows := self._starting(BOM_UTF8)):
+            start, end = self.cell(rows, 0)
+            rows = rows[end - start > len(BOM_UTF8)]
+            self.row_start[rows] += len(BOM_UTF8)
+            self.start[self.first[rows]] += len(BOM_UTF8)
+
+    def _starting(self, text: bytes) -> Ints:
+        """The rows that start with a text, which holds no line end."""
+        rows = np.flatnonzero(self.bytes.take(self.row_start) == text[0])
+        for place in range(1, len(text)):
+            rows = rows[self.bytes.take(self.row_start.take(rows) + place) == text[place]]
+        return rows
+
+    def rows_equal_to(self, text: bytes) -> Ints:
+        rows = self._starting(text)
+        return np.asarray(rows[self.row_end[rows] - self.row_start[rows] == len(text)])
 
     @property
     def lengths(self) -> Ints:
@@ -125,9 +147,12 @@ class Grid:
     def _cells(self, rows: Ints, column: int, may_be_missing: bool) -> pl.Expr:
         start, end = self.cell(rows, column)
         text, length, initial = self.text(start, end), end - start, self.bytes.take(start)
-        padded = (np.minimum(initial, self.bytes.take(end - 1)) <= SPACE) & (length > 0)
-        if padded.any() or (self.quoted and (initial == QUOTE).any()):
-            text = text.str.strip_chars(" \t\r")
+        final = self.bytes.take(end - 1)
+        padded = np.minimum(initial, final) <= SPACE
+        if may_be_missing:
+            padded |= (initial == _NO_BREAK_SPACE[0]) | (final == _NO_BREAK_SPACE[-1])
+        if (padded & (length > 0)).any() or (self.quoted and (initial == QUOTE).any()):
+            text = text.str.strip_chars(" \t\r" + _NO_BREAK_SPACE.decode() * may_be_missing)
             text = _unquoted(text) if self.quoted else text
             return nulled(text) if may_be_missing else text
         present = length > (initial == ord(MISSING))

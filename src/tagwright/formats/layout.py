@@ -25,6 +25,8 @@ SEPARATORS = {"tab": "\t", "space": None, "comma": ",", "semicolon": ";", "bar":
 MARKUP = r"^\s*<[/?!]?[A-Za-z_-][^\t]*>\s*$"
 METADATA = r"^#\s*(?:[\w.:-]+ = |new(?:doc|par)\b|id \S+\s+\w+=)"
 DOCUMENT_MARK = "-DOCSTART-"
+# TreeTagger's tags for the end of a sentence.
+FINAL_STOPS = ["SENT", "$.", "FS"]
 
 
 _MAX_TITLE_ROWS = 10
@@ -32,6 +34,7 @@ _CELL = re.compile(r"[^ \t\r]+")
 # CoNLL-U Plus's way of naming the columns, and that of vertical files.
 DECLARED = r"(?:#\s*global\.columns\s*=|<!--\s*#vrt positional-attributes:)((?:[ \t]*+(?!-->)\S++)++)"
 _NOT_A_TOKEN = re.compile(rf"{MARKUP}|{METADATA}|^{DOCUMENT_MARK}|^#\t[^\t]*\t\[|^# \S+ [^\t]*$")
+_SENTENCE_BREAK = re.compile(r"</?(?:s|sentence)[ >]|[^>\s][ \t]*\n\s*\n[^<\s]")
 _PROSE_WORD = re.compile(r"\w\w[.,;!?]$|\w[。，、！？；]|[。，、！？；]\w")
 
 
@@ -42,6 +45,8 @@ class Layout:
     separator: None for any run of spaces and tabs.
     names: each column's role or layer.
     heading: the number of lines up to and including the header, which is 0 if there is none.
+    header: that line, if no token's row could equal it.
+    ends_by_tag: nothing marks its sentences but TreeTagger's tags for their ends.
     unbroken: nothing marks its sentences, and it has no spans that a guess at them could cut.
     """
 
@@ -51,6 +56,8 @@ class Layout:
     usual_layer: str | None
     quoted: bool = False
     heading: int = 0
+    header: str = ""
+    ends_by_tag: bool = False
     unbroken: bool = False
 
     def describe(self) -> str:
@@ -97,6 +104,7 @@ class Sample:
         self.heading = 0
         if (place := self._header_place(rows, usual_size)) is not None:
             self.header, self.heading, rows = rows[place], numbers[place], rows[place + 1 :]
+            rows = [row for row in rows if row != self.header]
         size = len(self.header) if self.header else usual_size
         self.rows = [row for row in rows if len(row) == size or _filled(row) <= size < len(row)]
         self.regularity = len(self.rows) / max(len(rows), 1)
@@ -317,7 +325,19 @@ def work_out(content: Content, sample: Sample, options: Options) -> Layout:
     layout = replace(layout, unbroken=_is_unbroken(content, sample, names))
     if len(names) == 1 and format != "csv":
         return replace(layout, separator="\t", quoted=False)
-    return _as_vertical(layout, columns, named=bool(header or options.columns))
+    layout = _as_vertical(layout, columns, named=bool(header or options.columns))
+    if sample.heading and len(names) > 1:
+        layout = replace(layout, header=content.sample[sample.heading - 1])
+    if layout.format == "vertical" and _ends_by_tag(content, layout, columns):
+        return replace(layout, ends_by_tag=True, unbroken=False)
+    return layout
+
+
+def _ends_by_tag(content: Content, layout: Layout, columns: Sequence[Column]) -> bool:
+    tags = dict(zip(layout.names, columns, strict=False)).get(layout.usual_layer or "")
+    if tags is None or tags.counts.keys().isdisjoint(FINAL_STOPS):
+        return False
+    return not _SENTENCE_BREAK.search("\n".join(content.sample).strip())
 
 
 def _is_unbroken(content: Content, sample: Sample, names: Sequence[str]) -> bool:

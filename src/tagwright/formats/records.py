@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -86,22 +86,25 @@ def _flattened(content: Content, records: Sequence[Record], key: str) -> tuple[p
 
 
 def _read_lists(content: Content, records: Sequence[Record], word_key: str, options: Options) -> Corpus:
-    sample = [
-        record.fields for record in records[:_SAMPLE_RECORDS] if isinstance(record.fields.get(word_key), list)
-    ]
+    words = _flattened(content, records, word_key)
 
     def is_layer(key: str) -> bool:
+        having = (record.fields for record in records if record.fields.get(key) is not None)
+        sample = list(islice(having, _SAMPLE_RECORDS))
         lists = [
-            (fields[key], fields[word_key])
-            for fields in sample
-            if _holds(fields.get(key), str, int, type(None))
+            (fields[key], fields[word_key]) for fields in sample if _holds(fields[key], str, int, type(None))
         ]
         matching = sum(len(labels) == len(words) for labels, words in lists)
         named = key.lower().endswith(("tags", "labels")) and any(labels for labels, _ in lists)
         return 2 * matching > len(sample) or named
 
-    keys = dict.fromkeys(key for fields in sample for key in fields)
-    lists = {key: _flattened(content, records, key) for key in (word_key, *filter(is_layer, keys))}
+    keys = dict.fromkeys(chain.from_iterable(record.fields for record in records))
+    lists = {word_key: words}
+    for key in [key for key in keys if key != word_key and is_layer(key)]:
+        for record in records:
+            if record.fields.get(key) is None:
+                record.fields[key] = [None] * len(record.fields[word_key])
+        lists[key] = _flattened(content, records, key)
     document_key = key_among(keys, DOCUMENT_KEYS)
     documents = (
         pl.Series([str(record.fields.get(document_key)) for record in records]) if document_key else None

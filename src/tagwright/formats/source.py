@@ -93,7 +93,8 @@ class Content:
     @cached_property
     def sample(self) -> list[str]:
         """The first lines, without their ends."""
-        lines = self.data[:SAMPLE_BYTES].decode(errors="ignore").replace("\r\n", "\n").split("\n")
+        start = self.data[:SAMPLE_BYTES].decode(errors="ignore").replace("\r\n", "\n")
+        lines = start.replace("\n\ufeff", "\n").split("\n")
         cut_short = len(self.data) > SAMPLE_BYTES and any(map(str.strip, lines[:-1]))
         return lines[:-1] if cut_short else lines
 

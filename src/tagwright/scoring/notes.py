@@ -20,7 +20,7 @@ def notes_on(systems: Sequence[SystemScore]) -> Iterator[str]:
         noun = "instance" if systems[0].kind == "senses" else "token"
         yield f"left out {counted(left_out, noun)} with no gold label."
     for system in systems:
-        checks = (_foreign_labels, _blank_predictions, _untaught_labels, _copy_of_gold)
+        checks = (_foreign_labels, _miscased_labels, _blank_predictions, _untaught_labels, _copy_of_gold)
         for note in (*system.notes, *(check(system) for check in checks)):
             if note:
                 yield f"{system.name}: {note}"
@@ -65,6 +65,18 @@ def _foreign_labels(system: SystemScore) -> str | None:
     return (
         f"most predictions have labels that gold never uses ({some_of([*foreign])}; gold has "
         f"{some_of(in_gold)}). Check --layer, or rename them with --map."
+    )
+
+
+def _miscased_labels(system: SystemScore) -> str | None:
+    in_gold = {label.casefold() for label, counts in system.labels.items() if counts.support}
+    odd = [
+        label for label, counts in system.labels.items() if not counts.support and label.casefold() in in_gold
+    ]
+    return (
+        f"labels that are gold's but for letter case count as wrong: {some_of(odd)}. See --map."
+        if odd
+        else None
     )
 
 
