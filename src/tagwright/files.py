@@ -195,7 +195,7 @@ def replacing(path: FilePath) -> Iterator[Path]:
 
 @contextmanager
 def _writing(path: FilePath) -> Iterator[IO[bytes]]:
-    if path == STANDARD_STREAM:
+    if path in (STANDARD_STREAM, "/dev/stdout"):
         sys.stdout.flush()
         with _as_our_error("standard output"):
             yield sys.stdout.buffer

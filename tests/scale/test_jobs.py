@@ -96,6 +96,21 @@ def test_no_output_replaces_an_input_a_model_or_another_output(cli, texts, model
     assert "both become" in cli("convert", texts, f"{tmp_path}/out/", "--to", "csv").err
 
 
+def test_a_folder_of_inputs_is_not_taken_for_earlier_outputs(cli, texts, models):
+    before = contents(texts)
+    finished = cli("tag", texts, "-m", models["upos"], "-o", texts / "deep")
+    assert (finished.status, "would be lost" in finished.err) == (2, True)
+    assert contents(texts) == before
+
+
+def test_a_file_need_not_have_every_label_to_rename(cli, tmp_path):
+    for name, label in (("a", "B-PER"), ("b", "B-LOC"), ("c", "O")):
+        (tmp_path / f"{name}.tsv").write_text(f"Ada\t{label}\nran\tO\n")
+    finished = cli("convert", tmp_path, f"{tmp_path}/out/", "--rename", "PER=PERSON", "--scheme", "IOB2")
+    assert (finished.status, "no label 'PER' to rename: 2." in finished.err) == (0, True)
+    assert tw.read(tmp_path / "out").to_lists("ner") == [["B-PERSON", "O"], ["B-LOC", "O"], ["O", "O"]]
+
+
 def test_layers_of_several_models(cli, models, monkeypatch):
     def header(*options):
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"Ada left on 3 May 1840.")))

@@ -51,15 +51,15 @@ def source(corpus, tmp_path):
     return tmp_path / "in.conllu"
 
 
-@pytest.mark.parametrize("name", ["SIGINT", "SIGKILL"])
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP", "SIGKILL"])
 def test_an_interrupted_run_leaves_the_old_output(source, name):
     process = start("convert", source, source.with_stem("out"), SMALL="", PAUSE="")
     assert process.stdout.readline() == "paused\n"
     process.send_signal(getattr(signal, name))
     assert "Traceback" not in process.communicate()[1]
     assert source.with_stem("out").read_text() == "earlier"
-    if name == "SIGINT":
-        assert (process.returncode, len(list(source.parent.iterdir()))) == (130, 2)
+    if name != "SIGKILL":
+        assert (process.returncode, len(list(source.parent.iterdir()))) == (128 + getattr(signal, name), 2)
 
 
 def test_a_full_disk(source):

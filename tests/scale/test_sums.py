@@ -116,6 +116,27 @@ def test_the_whole_decides_the_kind_to_score(same, late):
     assert "kind:spans" in same("score", late / "bare.tsv", late / "bare.tsv", whole=True).out
 
 
+LATE_LAYERS = {
+    "late.conllu": ("1\tHi\t_\tINTJ\t_\t_\t_\t_\t_\t_\n\n", "1\tAda\t_\tPROPN\t_\t_\t_\t_\t_\tner=B-PER\n\n"),
+    "lists.jsonl": ('{"tokens": ["We", "ran"]}\n', '{"tokens": ["Ada"], "ner_tags": ["B-PER"]}\n'),
+    "doccano.jsonl": ('{"text": "We ran home"}\n', '{"text": "Ada ran", "label": [[0, 3, "PER"]]}\n'),
+}
+
+
+@pytest.mark.parametrize("name", LATE_LAYERS)
+@pytest.mark.parametrize("late", [True, False])
+def test_a_layer_that_only_some_blocks_have(same, cli, in_blocks, models, tmp_path, name, late):
+    plain, labelled = LATE_LAYERS[name]
+    (path := tmp_path / name).write_text(plain * 6000 + labelled if late else labelled + plain * 6000)
+    assert "Ada" in same("count", path, whole=True).out
+    assert "PER" in same("score", path, "-m", models["ner"], whole=True).out
+    with in_blocks(whole=True):  # The note on how a file was read tells of its first block.
+        converted = cli("convert", path, "-", "--to", "csv").out
+    assert "B-PER" in converted
+    assert converted == cli("convert", path, "-", "--to", "csv").out
+    assert "U-PER" in same("convert", path, "-", "--to", "csv", "--scheme", "BILOU", whole=True).out
+
+
 @pytest.mark.parametrize("layer", ["upos", "ner"])
 def test_other_sentence_breaks_and_other_words(same, folder, tmp_path, layer):
     text = (folder / "one.tsv").read_text()

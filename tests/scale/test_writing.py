@@ -6,6 +6,7 @@ import json
 import sys
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 import tagwright as tw
@@ -104,6 +105,27 @@ def test_unlike_files_share_columns(cli, in_blocks, corpus, tmp_path):
     with in_blocks():
         assert cli("convert", tmp_path, tmp_path / ".blocks").status == 0
     assert (tmp_path / ".blocks").read_bytes() == (tmp_path / ".whole").read_bytes()
+
+
+def test_the_file_that_is_unlike_the_others_is_named(cli, in_blocks, tmp_path):
+    for number in range(150):
+        (tmp_path / f"{number}.tsv").write_text("Ada\tB-PER\nran\tO\n".replace("\t", "\t "[number == 140]))
+    with in_blocks():
+        assert "140.tsv: it is laid out unlike" in cli("convert", tmp_path, "-").err
+
+
+def test_treetaggers_sentences_do_not_depend_on_its_paragraphs(same, tmp_path):
+    rows = "Dogs\tNNS\tdog\nrun\tVVP\trun\n.\tSENT\t.\n"
+    (path := tmp_path / "a.vrt").write_text(f"<text>\n{rows * 5000}<p>\nBye\tUH\tbye\n</p>\n</text>\n")
+    assert same("convert", path, "-", "--to", "jsonl").out.count("\n") == 5001
+
+
+def test_joined_files_keep_their_headers(same, corpus, models, tmp_path):
+    tw.write(corpus.take(np.arange(100)), path := tmp_path / "a.csv")
+    path.write_text(path.read_text().replace(",upos,", ",gold,", 1) * 8)
+    (tagged := tmp_path / "tagged.csv").write_text(same("tag", path, "-m", models["upos"]).out)
+    assert tagged.read_text().count(",ner,upos\n") == 8
+    assert tw.read(tagged).to_lists("gold") == corpus.to_lists("upos")[:100] * 8
 
 
 def test_what_needs_the_whole_input_gets_it(same, corpus, tmp_path):

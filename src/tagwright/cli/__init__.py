@@ -72,8 +72,10 @@ def main() -> None:
         open(descriptor, "w", encoding="utf-8", errors="backslashreplace", closefd=False)  # noqa: SIM115
         for descriptor in (1, 2)
     )
-    # As an exception, a plain `kill` lets half-written outputs be removed.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
+    # As an exception, a plain `kill` or a closed terminal lets half-written outputs be removed.
+    for number in signal.Signals:
+        if number.name in ("SIGTERM", "SIGHUP") and signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, lambda number, _: sys.exit(128 + number))
     try:
         status = run(sys.argv[1:])
         sys.stdout.flush()

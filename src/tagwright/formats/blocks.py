@@ -4,13 +4,14 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Any, NamedTuple, TypeVar
 
 import polars as pl
 
 from tagwright.arrays import one_or_more
 from tagwright.corpus import Corpus
+from tagwright.errors import TagwrightError
 from tagwright.files import FilePath, InputFile
 from tagwright.formats.columns import NEW_DOCUMENT
 from tagwright.formats.pieces import Piece, pieces_of
@@ -156,6 +157,27 @@ class Inputs:
             self._whole, self._notes = True, []
             del self._opening
 
+    def as_if_whole(self, job: Callable[[], Result]) -> Result:
+        """A job that goes by the first block. If it fails, and layers come and go, it gets the whole."""
+        if self.is_small:
+            return job()
+        try:
+            return job()
+        except TagwrightError:
+            if not self.layers_change():
+                raise
+        self.hold_whole()
+        return job()
+
+    def layers_change(self, *, between_files: bool = False) -> bool:
+        """In CoNLL-U and JSON, where each token or record names its layers, a file's blocks may differ."""
+        notes, blocks = self._notes, list(self.map(_layers_of, noting=False))
+        self._notes = notes
+        return any(
+            before != layers and (continues or between_files)
+            for (before, _), (layers, continues) in pairwise(blocks)
+        )
+
     def map(
         self, job: Callable[..., Result], *extras: Iterable[Any], noting: bool = True, here: bool = False
     ) -> Iterator[Result]:
@@ -193,6 +215,10 @@ class Inputs:
                     progress(done + file.position, max(total, 1))
             done += file.position
         yield Block(batch, self.options)
+
+
+def _layers_of(block: Block) -> tuple[set[str], bool]:
+    return set(block.corpus.layers), block.continues
 
 
 def _tokens_of(block: Block) -> Corpus:

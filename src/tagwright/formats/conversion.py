@@ -86,6 +86,7 @@ def _survey_block(wanted: str | None, block: Block) -> dict[str, _Census]:
 class Conversion:
     """What `convert` was asked to do; and, once it is fitted, what it found out about the labels.
 
+    one_of_many: the input is one of a folder's files, which need not have every label to be renamed.
     changing: each layer to change, with the scheme that it is written in, or None if it holds no spans.
     bare: the layers of spans whose tags have no prefixes.
     """
@@ -93,9 +94,11 @@ class Conversion:
     scheme: Scheme | None
     rename: Mapping[str, str]
     layer: str | None
+    one_of_many: bool = False
     usual: str | None = None
     changing: Mapping[str, Scheme | None] = field(default_factory=dict)
     bare: Sequence[str] = ()
+    notes: Sequence[str] = ()
     is_large = False
 
     @classmethod
@@ -103,7 +106,8 @@ class Conversion:
         return cls(scheme_named(scheme) if scheme else None, dict(rename or {}), layer)
 
     def prepared(self, inputs: Inputs) -> Self:
-        return self.fitted(inputs.first.corpus, lambda: inputs.map(partial(_survey_block, self.layer)))
+        surveys = partial(inputs.map, partial(_survey_block, self.layer))
+        return inputs.as_if_whole(lambda: self.fitted(inputs.first.corpus, surveys))
 
     def fitted(self, first: Corpus, surveys: Callable[[], Iterable[Mapping[str, _Census]]]) -> Self:
         """`first` is the input's first block. All of them are surveyed only if labels are to change."""
@@ -118,25 +122,28 @@ class Conversion:
             for name, census in whole.items()
             if name == usual or (self.layer is None and census.signs.letters and census.holds_spans)
         }
-        self._check(chosen)
+        notes = [f"files with no label {quote(label)} to rename: 1." for label in self._absent(chosen)]
         if not self.scheme:
             chosen = {name: census for name, census in chosen.items() if self.rename.keys() & census.labels}
         changing = {name: one.signs.scheme() if one.holds_spans else None for name, one in chosen.items()}
         bare = [name for name, census in chosen.items() if not census.signs.letters]
-        return replace(self, usual=usual, changing=changing, bare=bare)
+        return replace(self, usual=usual, changing=changing, bare=bare, notes=notes)
 
-    def _check(self, layers: Mapping[str, _Census]) -> None:
+    def _absent(self, layers: Mapping[str, _Census]) -> list[str]:
+        """The labels that are renamed in vain. Work that these layers give no cause for is refused."""
         names = ", ".join(layers)
         if self.scheme and not any(census.holds_spans for census in layers.values()):
             raise TagwrightError(
                 f"the layer {names} has no spans to put in {self.scheme}. Choose another with --layer."
             )
         present = {label for census in layers.values() for label in census.labels}
-        if absent := self.rename.keys() - present:
-            choices = ", ".join(map(quote, sorted(present)[:40]))
+        absent = sorted(self.rename.keys() - present)
+        if absent and not self.one_of_many:
+            choices = ", ".join(map(quote, sorted(present)[:40])) or "none"
             raise TagwrightError(
-                f"there is no label {quote(min(absent))} to rename in {names}. It has {choices}."
+                f"there is no label {quote(absent[0])} to rename in {names}. It has {choices}."
             )
+        return absent
 
     def fingerprint(self) -> str:
         return repr(self)

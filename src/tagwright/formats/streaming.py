@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 from typing import NamedTuple
 
 import polars as pl
@@ -97,14 +98,20 @@ def _write_back(inputs: Inputs, step: Step, path: FilePath, target: str) -> Writ
 def _rewritten_block(step: Step, target: str, block: Block) -> tuple[list[Rewritten], _Tally]:
     corpus = _stepped(step, block)
     parts = parts_of(corpus)
-    if (pieces := rewritten(parts, target)) is None:
-        raise Unlike(block.pieces[0].name)
+    pieces = list[Rewritten]()
+    for piece, part in zip(block.pieces, parts, strict=True):
+        if (own := rewritten([part], target)) is None:
+            raise Unlike(piece.name)
+        pieces += own
     pieces[0] = pieces[0]._replace(continues=block.continues)
     return pieces, _Tally(corpus, Losses.of(parts, target, rewritten=True))
 
 
 class _Survey(NamedTuple):
-    """What the other blocks need to know of one."""
+    """What the other blocks need to know of one.
+
+    outside: the layers in which a token that the file says nothing of is outside any span.
+    """
 
     seam: Seam
     sentences: int
@@ -112,6 +119,8 @@ class _Survey(NamedTuple):
     filled: list[str]
     formats: set[str]
     cuts_text: bool
+    continues: bool
+    outside: set[str]
 
 
 def _survey(target: str, block: Block) -> _Survey:
@@ -122,9 +131,10 @@ def _survey(target: str, block: Block) -> _Survey:
         block = replace(block, pieces=[replace(piece, data=b"text")])
     corpus = block.corpus
     formats = {part.source.format if part.source else "columns" for part in block.parts}
-    return _Survey(
-        block.seam, corpus.sentence_count, list(corpus.layers), filled_layers(corpus), formats, cuts_text
-    )
+    spans = {name for name, layer in corpus.layers.items() if name == "ner" or layer.table is not None}
+    outside = spans if formats & {"conllu", *_BY_TEXT} else set()
+    layers = list(corpus.layers), filled_layers(corpus)
+    return _Survey(block.seam, corpus.sentence_count, *layers, formats, cuts_text, block.continues, outside)
 
 
 def _write_afresh(
@@ -135,6 +145,8 @@ def _write_afresh(
     if not named and len({format for survey in surveys for format in survey.formats}) > 1:
         target = EXTENSIONS.get(extension(path), "columns")
     if target in _BY_TEXT and any(survey.cuts_text for survey in surveys):
+        return None
+    if any(later.continues and later.outside != survey.outside for survey, later in pairwise(surveys)):
         return None
     before = inputs.first.corpus
     filled = {name for survey in surveys for name in survey.filled} | set(filled_layers(first))

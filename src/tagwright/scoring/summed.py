@@ -82,12 +82,14 @@ class Plan:
     """What one block's score decided, for all the blocks.
 
     layers: gold's, and then each system's.
+    rivals: for each of those sides, the others' layers that it lacks, and would have had taken instead.
     sums: the cached properties to keep of each system.
     """
 
     kind: Kind
     settings: Settings
     layers: Sequence[str]
+    rivals: Sequence[set[str]]
     lexicons: dict[str, Lexicon | None]
     sums: Sequence[str]
     schemes: Mapping[str | None, Scheme]
@@ -96,16 +98,19 @@ class Plan:
     def of(cls, first: Scores, parts: Iterable[str]) -> Self:
         settings = first[0].judgement.reference.settings
         lexicons = {one.name: one.training.lexicon if one.training else None for one in first.systems}
-        layers = [str(side.layer) for side in (first[0].gold, *(one.judgement.side for one in first.systems))]
+        sides = [first[0].gold, *(one.judgement.side for one in first.systems)]
+        layers = [str(side.layer) for side in sides]
+        rivals = [set(layers).difference(side.corpus.layers if side.corpus else ()) for side in sides]
         sums = list(dict.fromkeys([*_USUAL_SUMS, *(SUMMED_PARTS[part] for part in parts)]))
-        return cls(first.kind, settings, layers, lexicons, sums, _schemes(_signs(first.systems)))
+        return cls(first.kind, settings, layers, rivals, lexicons, sums, _schemes(_signs(first.systems)))
 
     def judged(self, row: Row) -> tuple[list[Labelling], list[SystemScore]]:
         """Each side's labels as they were given, and the systems' scores."""
         gold, predicted = row
         corpora = list(zip([gold, *(predicted or [gold])], self.layers, strict=True))
-        if any(layer not in corpus.layers for corpus, layer in corpora):
-            raise Indivisible
+        for (corpus, layer), rivals in zip(corpora, self.rivals, strict=True):
+            if layer not in corpus.layers or rivals & corpus.layers.keys():
+                raise Indivisible
         given = [Labelling.of_layer(corpus, layer) for corpus, layer in corpora]
         truth, *sides = (respelt(side, self.settings) for side in given)
         reference = Reference(truth, self.kind, self.settings, self.schemes)

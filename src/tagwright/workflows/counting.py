@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -55,6 +55,28 @@ def count(
     tagger = None if model is None else load(model)
     language = language or (tagger.language if tagger else None)
     source = _as_source(data, language, layer)
+    job = partial(
+        _count,
+        source,
+        tagger,
+        layer,
+        language,
+        listed,
+        [types] if isinstance(types, str) else types,
+        scheduler,
+    )
+    return source.as_if_whole(job) if isinstance(source, Inputs) and tagger is None else job()
+
+
+def _count(
+    source: Corpus | Inputs,
+    tagger: Tagger | None,
+    layer: str | None,
+    language: str | None,
+    aliases: Aliases,
+    types: Sequence[str],
+    scheduler: str | None,
+) -> Counts:
     first = source if isinstance(source, Corpus) else source.first.corpus
     if isinstance(source, Inputs) and tagger is None and first.layers:
         first = _first_with_labels(source, layer)
@@ -65,9 +87,12 @@ def count(
         language = language or tagger.language
         notes.append(f"There are no labels here, so {name} gives them.")
     if tagger is None:
+        by_default = layer is None and "ner" not in first.layers
         layer = first.layer_name(layer, preferred="ner")
         first.labels(layer)
-        counting = _Counting(layer, first.kind(layer), Tagging([], []))
+        counting = _Counting(
+            layer, first.kind(layer), Tagging([], []), first.place()[0] if by_default else None
+        )
     else:
         layer = _model_layer(tagger, layer)
         standing_in = None if unlabelled is None else unlabelled.place()[0]
@@ -98,8 +123,8 @@ def count(
         layer=layer,
         kind=counting.kind,
         language=language and language_code(language),
-        aliases=listed,
-        types=[types] if isinstance(types, str) else types,
+        aliases=aliases,
+        types=types,
         notes=notes,
     )
 
@@ -126,16 +151,16 @@ class _Counted(NamedTuple):
 
 @dataclass(frozen=True)
 class _Counting:
-    """unlabelled: the first file, if the model stands in because that has no labels."""
+    """lacking: the first file, if the model stands in for its labels, or this layer for its entities."""
 
     layer: str
     kind: Kind
     tagging: Tagging
-    unlabelled: str | None = None
+    lacking: str | None = None
 
     def labelled(self, corpus: Corpus) -> Corpus:
-        if self.unlabelled and filled_layers(corpus):
-            raise _lacks_layer(corpus.layer_name(preferred="ner"), self.unlabelled)
+        if self.lacking and (filled_layers(corpus) if self.tagging.taggers else "ner" in corpus.layers):
+            raise _lacks_layer(corpus.layer_name(preferred="ner"), self.lacking)
         corpus = self.tagging(corpus)
         for part in () if self.tagging.taggers else parts_of(corpus):
             if self.layer not in part.layers:

@@ -23,6 +23,7 @@ from tagwright.formats.source import Options, extension
 from tagwright.formats.streaming import write_blocks
 from tagwright.threads import Progress
 from tagwright.version import __version__
+from tagwright.wording import merged
 from tagwright.workflows.cluster import cluster_at
 
 Paths = FilePath | Sequence[FilePath]
@@ -41,6 +42,10 @@ class Work(Protocol):
     @property
     def is_large(self) -> bool:
         """Whether it takes too much memory for a second process to have a copy."""
+
+    @property
+    def notes(self) -> Sequence[str]:
+        """What preparing found."""
 
     def prepared(self, inputs: Inputs) -> Self:
         """This work, with whatever depends on the whole input decided."""
@@ -78,7 +83,7 @@ def convert_files(
 ) -> Summary:
     """`read`, `convert` and `write` for files of any size. The other arguments are as for `tag_files`."""
     options = reading_options(**{"layers": [layer] if layer else [], **reading})
-    work = Conversion.asked(scheme, rename, layer)
+    work = replace(Conversion.asked(scheme, rename, layer), one_of_many=_is_file_by_file(output, to))
     return run_job(work, paths, output, to, options, scheduler, progress)
 
 
@@ -97,12 +102,17 @@ def run_job(
     spare = [*spare, *_option_files(options)]
     with cluster_at(scheduler) as cluster:
         inputs = Inputs(paths, options, progress=progress, cluster=cluster)
-        # brat's own writer fills a folder with pairs of files.
-        if to != "brat" and (str(output).endswith(("/", os.sep)) or files.is_folder(output)):
+        if _is_file_by_file(output, to):
             return _fill_folder(work, inputs, str(output), to, spare)
         _check_output(output, [str(file.path) for file in inputs.files], spare, as_brat=to == "brat")
         tokens, notes = write_blocks(inputs, work.prepared(inputs), output, to)
     return Summary(tokens, [str(output)], notes=[*inputs.notes, *notes])
+
+
+def _is_file_by_file(output: FilePath, to: str | None) -> bool:
+    """brat's own writer fills a folder with pairs of files."""
+    is_folder = str(output).endswith(("/", os.sep)) or files.is_folder(output)
+    return is_folder and not (to and format_named(to) == "brat")
 
 
 def _check_output(output: FilePath, sources: list[str], spare: Sequence[FilePath], *, as_brat: bool) -> None:
@@ -147,14 +157,15 @@ class _FileJob:
                     return _Outcome(None)
             files.make_folder(f"{folder}/{_RECEIPTS}")
             inputs = Inputs(source, self.options)
-            tokens, notes = write_blocks(inputs, self.work.prepared(inputs), target, self.to)
+            work = self.work.prepared(inputs)
+            tokens, notes = write_blocks(inputs, work, target, self.to)
             # These formats draw on other files, or fill several, so a receipt could not vouch for them.
             read_as = inputs.first.corpus.source
             if not read_as or MODULES[read_as.format] not in ("senses", "brat"):
                 files.write_bytes(receipt, json.dumps([*made_from, _digest(target)]).encode())
         except TagwrightError as error:
             return error if error.path else TagwrightError(str(error), source)
-        return _Outcome(tokens, inputs.notes, notes)
+        return _Outcome(tokens, inputs.notes, [*work.notes, *notes])
 
 
 def _fill_folder(
@@ -167,7 +178,7 @@ def _fill_folder(
     files.make_folder(folder)
     # A URL may name this process's own memory, and is mostly waited for.
     inputs.in_one_process = work.is_large or any(map(files.is_url, [folder, *inputs.paths]))
-    done, read_as, notes = Summary(), [], dict[str, None]()
+    done, read_as, notes = Summary(), [], list[str]()
     for count, ((source, target), outcome) in enumerate(_outcomes(job, pairs, inputs), 1):
         if isinstance(outcome, TagwrightError):
             done.failed[source] = outcome
@@ -177,10 +188,10 @@ def _fill_folder(
             done.written.append(target)
             done.tokens += outcome.tokens
             read_as.append(outcome.reading_notes)
-            notes |= dict.fromkeys(outcome.notes)
+            notes += outcome.notes
         if inputs.progress:
             inputs.progress(count, len(pairs))
-    return replace(done, notes=[*summary(read_as, inputs.paths), *inputs.notes, *notes])
+    return replace(done, notes=[*summary(read_as, inputs.paths), *inputs.notes, *merged(notes)])
 
 
 def _outcomes(
@@ -217,9 +228,11 @@ def _outputs(inputs: Inputs, folder: str, to: str | None, spare: Sequence[FilePa
     ]
     top, within = posixpath.commonpath(roots), _route(folder)
     sources = {_route(file.path): str(file.path) for file in inputs.files}
-    if any(within.startswith(f"{root}/") for root in map(_route, inputs.paths)):
-        # What an earlier run wrote inside an input folder is no input.
-        sources = {full: path for full, path in sources.items() if not full.startswith(f"{within}/")}
+    named = set(map(_route, inputs.paths))
+    if any(within.startswith(f"{root}/") for root in named):
+        inside = {full: path for full, path in sources.items() if full.startswith(f"{within}/")}
+        _reserve(folder, list(inside.values()))
+        sources = {full: path for full, path in sources.items() if full in named or full not in inside}
     taken = {
         files.identity(path): path
         for path in chain(sources.values(), *map(companions, sources.values()), spare)
@@ -235,6 +248,19 @@ def _outputs(inputs: Inputs, folder: str, to: str | None, spare: Sequence[FilePa
             files.check_output(target, [taken[own]])
         pairs[target] = source
     return [(source, target) for target, source in pairs.items()]
+
+
+def _reserve(folder: str, held: Sequence[str]) -> None:
+    """Mark a folder within an input folder as one of outputs, so that a second run does not read them."""
+    mark = f"{folder}/{_RECEIPTS}/.reserved"
+    try:
+        files.read_bytes(mark)
+    except TagwrightError:
+        if held:
+            message = f"it holds inputs, such as {held[0]}, which would be lost. Name a new folder."
+            raise TagwrightError(message, folder) from None
+        files.make_folder(f"{folder}/{_RECEIPTS}")
+        files.write_bytes(mark, b"")
 
 
 def _route(path: FilePath) -> str:

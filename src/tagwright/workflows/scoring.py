@@ -10,7 +10,7 @@ import numpy as np
 
 from tagwright.arrays import one_or_more
 from tagwright.corpus import Corpus
-from tagwright.errors import NoLabels
+from tagwright.errors import NoLabels, TagwrightError
 from tagwright.files import FilePath
 from tagwright.formats.blocks import Block, Inputs
 from tagwright.formats.reading import reading_options
@@ -99,7 +99,12 @@ def _in_blocks(
     gold: Inputs, predicted: Sequence[Inputs], taggings: Sequence["Tagging"], parts: set[str], keywords: Any
 ) -> Scores:
     rows = partial(_in_step, gold, predicted, keywords.get("by_position", False))
-    first, row = _first_score((_tagged(taggings, row) for row in rows(None)), keywords)
+    try:
+        first, row = _first_score((_tagged(taggings, row) for row in rows(None)), keywords)
+    except TagwrightError:
+        if any(each.layers_change(between_files=True) for each in (gold, *predicted)):
+            raise Indivisible from None
+        raise
     if first.kind == "senses":
         raise Indivisible
 

@@ -91,6 +91,7 @@ class Tagging:
     layers: Sequence[str]
     confidence: bool = False
     evidence: bool = False
+    notes = ()
 
     def __call__(self, corpus: Corpus) -> Corpus:
         for tagger, name in zip(self.taggers, self.layers, strict=True):
