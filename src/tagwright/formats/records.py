@@ -24,6 +24,8 @@ _TEXT_KEYS = ("text", "data", "content", "sentence")
 _ENTITY_KEYS = ("spans", "label", "labels", "entities", "ents", "ner")
 # The fields of a span: none for a bare [start, end, label].
 _SPAN_FIELDS = {"doccano": (), "prodigy": ("start", "end", "token_start", "token_end", "label")}
+# Written in this order, since a file's own varies from span to span.
+_KNOWN_FIELDS = ("id", *_SPAN_FIELDS["prodigy"], "type", "start_offset", "end_offset")
 # Annotation tools mostly hold a sentence or a short post in each record. Only longer ones are split.
 _LONG_TEXT_TOKENS = 100
 _SAMPLE_RECORDS = 200
@@ -242,7 +244,7 @@ def _span_lists(passages: Passages, corpus: Corpus, layer: str, fields: Sequence
     """Each text's spans, as objects with those of these fields that are known, or as bare lists."""
     marks = passages.marks(corpus, layer).with_row_index("id")
     marks = marks.with_columns(start_offset="start", end_offset="end", type="label")
-    known = [field for field in fields if field in marks.columns and field != "text"]
+    known = [field for field in _KNOWN_FIELDS if field in fields]
     spans = marks.select(known).to_dicts() if known else map(list, marks["start", "end", "label"].rows())
     lists: list[list[Any]] = [[] for _ in passages.texts]
     for number, span in zip(marks["text"], spans, strict=True):
