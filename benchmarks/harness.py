@@ -9,8 +9,6 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-import psutil
-
 TAGWRIGHT = [sys.executable, "-m", "tagwright"]
 
 
@@ -43,6 +41,8 @@ def measured(command, **options):
 
     The memory is summed over all its processes, twenty times a second.
     """
+    import psutil  # Not above: spaCy's own Python imports this module too.
+
     start, before, peak = time.perf_counter(), os.times(), 0
     with tempfile.TemporaryFile() as log:
         process = psutil.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=log, **options)
