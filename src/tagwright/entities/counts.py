@@ -256,7 +256,8 @@ def _known_types(wanted: Sequence[str], found: pl.Series) -> list[str]:
 def _document_names(documents: pl.DataFrame) -> list[str]:
     """Short, distinct names: a document's own, else its file's, with a number if need be."""
     paths = documents["path"].to_list()
-    clash = len({PurePath(path).name for path in paths if path}) < len(set(paths) - {None})
+    files = set(paths) - {None}
+    clash = len({PurePath(path).name for path in files}) < len(files)
     names = [
         name or (path if clash or not path else PurePath(path).name) or "text"
         for name, path in zip(documents["name"], paths, strict=True)

@@ -19,7 +19,7 @@ from tagwright.threads import in_parallel
 MAX_LINE_BYTES = 50_000_000
 _MANY_ROWS, _MANY_BYTES, _BYTES_IN_CACHE = 100_000, 4 << 20, 1 << 19
 MISSING = "_"
-_NO_BREAK_SPACE = "\N{NO-BREAK SPACE}".encode()
+_NO_BREAK_SPACE = "\N{NO-BREAK SPACE}"
 TAB, NEWLINE, RETURN, SPACE, QUOTE = b'\t\n\r "'
 
 
@@ -57,16 +57,18 @@ class Grid:
         # Most of the time goes on moving these offsets about, so they are as narrow as they can be.
         offset_type = np.int32 if len(self.bytes) < 1 << 31 else np.int64
 
-        def marks_from(start: int) -> Ints:
+        def marks_from(start: int) -> tuple[Ints, Bools]:
             stretch = self.bytes[start : start + _BYTES_IN_CACHE]
             found = np.flatnonzero((stretch == separator) | (stretch == NEWLINE))
-            return np.add(found, start, dtype=offset_type, casting="unsafe")
+            return np.add(found, start, dtype=offset_type, casting="unsafe"), stretch.take(found) == NEWLINE
 
         each = in_parallel if len(self.bytes) > _MANY_BYTES else map
-        marks = np.concatenate(list(each(marks_from, range(0, len(self.bytes), _BYTES_IN_CACHE))))
+        stretches = each(marks_from, range(0, len(self.bytes), _BYTES_IN_CACHE))
+        marks, ends_row = map(np.concatenate, zip(*stretches, strict=True))
         if self.quoted:
-            marks = marks[np.searchsorted(np.flatnonzero(self.bytes == QUOTE), marks) % 2 == 0]
-        last = np.flatnonzero(self.bytes.take(marks) == NEWLINE)
+            unquoted = np.searchsorted(np.flatnonzero(self.bytes == QUOTE), marks) % 2 == 0
+            marks, ends_row = marks[unquoted], ends_row[unquoted]
+        last = np.flatnonzero(ends_row)
         newlines: Ints = marks[last]
         self.start, self.end, self.first = _after(marks), marks, _after(last)
         self.count = last - self.first + 1
@@ -148,11 +150,13 @@ class Grid:
         start, end = self.cell(rows, column)
         text, length, initial = self.text(start, end), end - start, self.bytes.take(start)
         final = self.bytes.take(end - 1)
-        padded = np.minimum(initial, final) <= SPACE
+        padded = ((np.minimum(initial, final) <= SPACE) & (length > 0)).any()
         if may_be_missing:
-            padded |= (initial == _NO_BREAK_SPACE[0]) | (final == _NO_BREAK_SPACE[-1])
-        if (padded & (length > 0)).any() or (self.quoted and (initial == QUOTE).any()):
-            text = text.str.strip_chars(" \t\r" + _NO_BREAK_SPACE.decode() * may_be_missing)
+            lead, trail = _NO_BREAK_SPACE.encode()
+            pairs = np.append(start[initial == lead], end[final == trail] - 2)
+            padded |= ((self.bytes[pairs] == lead) & (self.bytes[pairs + 1] == trail)).any()
+        if padded or (self.quoted and (initial == QUOTE).any()):
+            text = text.str.strip_chars(" \t\r" + _NO_BREAK_SPACE * may_be_missing)
             text = _unquoted(text) if self.quoted else text
             return nulled(text) if may_be_missing else text
         present = length > (initial == ord(MISSING))
